@@ -1,0 +1,23 @@
+"""Reading, splitting, tokenizing and batching."""
+
+from dualkit.corpora.batching import Batch, Batches, pad
+from dualkit.corpora.cmudict import load_cmudict
+from dualkit.corpora.corpus import Corpus, Pair
+from dualkit.corpora.multi30k import load_multi30k
+from dualkit.corpora.tokenizers import BOS, EOS, PAD, UNK, Tokenizer, learn_tokenizer
+
+__all__ = [
+    "BOS",
+    "EOS",
+    "PAD",
+    "UNK",
+    "Batch",
+    "Batches",
+    "Corpus",
+    "Pair",
+    "Tokenizer",
+    "learn_tokenizer",
+    "load_cmudict",
+    "load_multi30k",
+    "pad",
+]

@@ -1,0 +1,102 @@
+"""Padded batches of sentences of similar length."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualkit.corpora.corpus import Corpus
+from dualkit.corpora.tokenizers import PAD, Tokenizer
+from dualkit.errors import DualkitError, require_positive
+
+# Sorting a whole epoch would give the same batches every time; sorting pools keeps them varied.
+BATCHES_PER_POOL = 100
+
+
+def pad(sentences: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Tensor:
+    """Token lists of any lengths as one [sentences, longest] tensor, filled up with PAD."""
+    longest = max(map(len, sentences))
+    return torch.tensor([[*row, *[PAD] * (longest - len(row))] for row in sentences], device=device)
+
+
+def bucket(lengths: Sequence[tuple[int, ...]], size: int, rng: np.random.Generator) -> list[list[int]]:
+    """One epoch: every example's index once, in shuffled batches of examples of similar lengths."""
+    order = rng.permutation(len(lengths)).tolist()
+    batches = []
+    for start in range(0, len(order), size * BATCHES_PER_POOL):
+        pool = sorted(order[start : start + size * BATCHES_PER_POOL], key=lengths.__getitem__)
+        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    return [batches[n] for n in rng.permutation(len(batches))]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What one update sees. Tensors are [sentences, tokens]; what was not asked for is empty."""
+
+    step: int
+    paired: tuple[Tensor, ...]  # (x, y), row by row translations of each other
+    unpaired: tuple[Tensor, ...] = ()  # (x, y), unrelated
+
+    def to(self, device: torch.device | str) -> "Batch":
+        paired, unpaired = (tuple(t.to(device) for t in part) for part in (self.paired, self.unpaired))
+        return Batch(self.step, paired, unpaired)
+
+
+class _Stream:
+    """Endless epochs over aligned columns of token lists."""
+
+    def __init__(self, columns: Sequence[list[list[int]]], size: int, seed: tuple[int, int]) -> None:
+        self.columns, self.size, self.seed = columns, size, seed
+        self.lengths = [tuple(map(len, example)) for example in zip(*columns)]
+        self.per_epoch = -(-len(self.lengths) // size)
+        self._epoch = -1
+        self._batches: list[list[int]] = []
+
+    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
+        epoch, place = divmod(step, self.per_epoch)
+        if epoch != self._epoch:
+            self._batches = bucket(self.lengths, self.size, np.random.default_rng([*self.seed, epoch]))
+            self._epoch = epoch
+        return tuple(pad([column[n] for n in self._batches[place]]) for column in self.columns)
+
+
+class Batches:
+    """`batches[step]` is the batch of any update: `size` pairs, and `unpaired_size` texts a side.
+
+    It depends on the seed and the step alone. So a run resumes from its step number, and a method
+    that also reads unpaired text sees the very same pairs as its control.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        tokenizers: Sequence[Tokenizer],
+        size: int = 64,
+        unpaired_size: int = 0,
+        seed: int = 0,
+    ) -> None:
+        require_positive(size=size)
+        if not corpus.train:
+            raise DualkitError(f"{corpus.name} has no training pairs.")
+        if unpaired_size and not all(corpus.unpaired):
+            raise DualkitError(f"{corpus.name} has no unpaired text. Make some with `with_few_pairs`.")
+        columns = [[tokenizers[side].encode(pair[side]) for pair in corpus.train] for side in (0, 1)]
+        self._paired = _Stream(columns, size, (seed, 2))
+        self._unpaired = [
+            _Stream([[tokenizers[side].encode(text) for text in texts]], unpaired_size, (seed, side))
+            for side, texts in enumerate(corpus.unpaired)
+            if unpaired_size
+        ]
+        self.per_epoch = self._paired.per_epoch
+
+    def __getitem__(self, step: int) -> Batch:
+        return Batch(step, self._paired[step], tuple(stream[step][0] for stream in self._unpaired))
+
+    def fingerprint(self) -> str:
+        """Differs whenever the text, the tokenizers, the sizes or the seed do."""
+        streams = [(s.columns, s.size, s.seed) for s in (self._paired, *self._unpaired)]
+        return hashlib.sha256(json.dumps(streams).encode()).hexdigest()

@@ -1,0 +1,147 @@
+"""From text to token numbers and back."""
+
+import io
+import json
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+import sentencepiece
+
+from dualkit.errors import DualkitError, require_one_of
+
+PAD, BOS, EOS, UNK = range(4)
+SPECIAL_PIECES = ("<pad>", "<s>", "</s>", "<unk>")
+UNKNOWN_TEXT = "⁇"
+
+Unit = Literal["subwords", "words", "characters"]
+
+
+def normalize(text: str) -> str:
+    """Compose accents, and turn every run of white space into one plain space."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def split_words(text: str) -> list[str]:
+    """Split at spaces and after apostrophes, so that "l'homme" is "l'" and "homme"."""
+    return re.findall(r"[^\s']*'|[^\s']+", text)
+
+
+def join_words(words: Iterable[str]) -> str:
+    """The inverse of `split_words`."""
+    return " ".join(words).replace("' ", "'")
+
+
+class Tokenizer(ABC):
+    """A vocabulary. `vocabulary[n]` spells token n; the first four are PAD, BOS, EOS and UNK."""
+
+    unit: Unit
+    vocabulary: list[str]
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def encode(self, text: str) -> list[int]:
+        """The text's tokens, then EOS. Typing "</s>" gives ordinary tokens, never a special one."""
+        return [*self._encode(normalize(text)), EOS]
+
+    def decode(self, tokens: Iterable[int]) -> str:
+        """Plain text again, without PAD, BOS and EOS."""
+        return normalize(self._decode([int(token) for token in tokens if token > EOS]))
+
+    def pieces(self, tokens: Iterable[int]) -> list[str]:
+        """One string per token, padding left out: the labels of a heatmap."""
+        return [self.vocabulary[token] for token in tokens if token != PAD]
+
+    @abstractmethod
+    def _encode(self, text: str) -> list[int]: ...
+
+    @abstractmethod
+    def _decode(self, tokens: list[int]) -> str: ...
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """What `read_tokenizer` reads."""
+
+
+class SubwordTokenizer(Tokenizer):
+    """Byte-pair encoding by SentencePiece. A piece that begins a word starts with "▁"."""
+
+    def __init__(self, model: bytes) -> None:
+        self.unit = "subwords"
+        self._model = model
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.vocabulary = [self._processor.id_to_piece(n) for n in range(len(self._processor))]
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._processor.encode(text))
+
+    def _decode(self, tokens: list[int]) -> str:
+        return str(self._processor.decode(tokens)) if tokens else ""
+
+    def to_bytes(self) -> bytes:
+        return self._model
+
+
+class SymbolTokenizer(Tokenizer):
+    """One token per word (or phoneme), or one per character."""
+
+    def __init__(self, unit: Unit, symbols: Sequence[str]) -> None:
+        self.unit = unit
+        self.vocabulary = [*SPECIAL_PIECES, *symbols]
+        self._numbers = {symbol: n for n, symbol in enumerate(symbols, start=len(SPECIAL_PIECES))}
+
+    def _encode(self, text: str) -> list[int]:
+        return [self._numbers.get(symbol, UNK) for symbol in _symbols(text, self.unit)]
+
+    def _decode(self, tokens: list[int]) -> str:
+        symbols = [UNKNOWN_TEXT if token == UNK else self.vocabulary[token] for token in tokens]
+        return join_words(symbols) if self.unit == "words" else "".join(symbols)
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.vocabulary[len(SPECIAL_PIECES) :], ensure_ascii=False).encode()
+
+
+def _symbols(text: str, unit: Unit) -> list[str]:
+    return split_words(text) if unit == "words" else list(text)
+
+
+def learn_tokenizer(texts: Iterable[str], unit: Unit = "subwords", size: int = 4000) -> Tokenizer:
+    """Learn a vocabulary of at most `size` tokens. Give it training text only."""
+    require_one_of("unit", unit, get_args(Unit))
+    lines = [line for line in map(normalize, texts) if line]
+    if not lines:
+        raise DualkitError("There is no text to learn a vocabulary from.")
+    least = len(SPECIAL_PIECES) + (len(set(" ").union(*lines)) if unit == "subwords" else 1)
+    if size < least:
+        raise DualkitError(f"A vocabulary of {size} is too small for this text: it needs at least {least}.")
+    if unit != "subwords":
+        counts = Counter(symbol for line in lines for symbol in _symbols(line, unit))
+        by_frequency = sorted(counts, key=lambda symbol: (-counts[symbol], symbol))
+        return SymbolTokenizer(unit, by_frequency[: size - len(SPECIAL_PIECES)])
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size,
+        hard_vocab_limit=False,  # a small text gets a small vocabulary, not an error
+        character_coverage=1.0,
+        normalization_rule_name="identity",  # `normalize` has done all that we want
+        pad_id=PAD,
+        bos_id=BOS,
+        eos_id=EOS,
+        unk_id=UNK,
+        unk_surface=UNKNOWN_TEXT,
+        num_threads=1,
+        minloglevel=2,
+    )
+    return SubwordTokenizer(model.getvalue())
+
+
+def read_tokenizer(unit: Unit, content: bytes) -> Tokenizer:
+    """The inverse of `Tokenizer.to_bytes`."""
+    return SubwordTokenizer(content) if unit == "subwords" else SymbolTokenizer(unit, json.loads(content))

@@ -1,0 +1,32 @@
+"""Metrics and significance."""
+
+from dualkit.evaluation.alignment import alignment_error_rate, attention_links
+from dualkit.evaluation.metrics import (
+    LengthBand,
+    Score,
+    bleu,
+    bleu_by_length,
+    chrf,
+    phoneme_error_rate,
+    word_error_rate,
+)
+from dualkit.evaluation.pairs import round_trip, round_trip_bleu, sources_and_references, validator
+from dualkit.evaluation.significance import Comparison, paired_bootstrap
+
+__all__ = [
+    "Comparison",
+    "LengthBand",
+    "Score",
+    "alignment_error_rate",
+    "attention_links",
+    "bleu",
+    "bleu_by_length",
+    "chrf",
+    "paired_bootstrap",
+    "phoneme_error_rate",
+    "round_trip",
+    "round_trip_bleu",
+    "sources_and_references",
+    "validator",
+    "word_error_rate",
+]

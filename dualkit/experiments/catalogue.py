@@ -1,0 +1,33 @@
+"""The experiments that `dualkit reproduce` knows."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from dualkit.errors import require_one_of
+from dualkit.experiments import translation
+from dualkit.experiments.records import Record, describe_commit, describe_hardware
+from dualkit.experiments.translation import Result
+from dualkit.files import CHECKOUT
+from dualkit.training import choose_device
+
+EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
+    "multi30k-en-fr": partial(translation.shipped_pair, "fr"),
+    "multi30k-en-de": partial(translation.shipped_pair, "de"),
+    "data-size": translation.data_size,
+    "architectures": translation.architectures,
+    "decoding": translation.decoding,
+}
+
+
+def reproduce(name: str, root: Path | None = None) -> Path:
+    """Run an experiment in `root`/runs/NAME, from where it stopped, and write `root`/data/results/NAME.json.
+
+    By default the root is the checkout or, without one, the current folder.
+    """
+    require_one_of("experiment", name, EXPERIMENTS)
+    root, commit = root or CHECKOUT or Path.cwd(), describe_commit()
+    config, runs = EXPERIMENTS[name](root / "runs" / name)
+    path = root / "data" / "results" / f"{name}.json"
+    Record(f"dualkit reproduce {name}", commit, describe_hardware(choose_device()), config, runs).save(path)
+    return path

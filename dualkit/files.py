@@ -1,0 +1,25 @@
+"""Where dualkit's own files are, and how to write a file without ever leaving half of one."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# A wheel carries the data and the lessons inside the package; a checkout has them beside it.
+CHECKOUT = None if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+DATA = CHECKOUT / "data" if CHECKOUT else _PACKAGE / "_data"
+NOTEBOOKS = CHECKOUT / "notebooks" if CHECKOUT else _PACKAGE / "_notebooks"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Afterwards `path` holds all of `content` or, if anything went wrong, what it held before."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

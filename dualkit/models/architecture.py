@@ -1,0 +1,38 @@
+"""The few numbers that say which model to build."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from dualkit.errors import DualkitError, require_one_of, require_positive
+
+Kind = Literal["fixed", "attention", "transformer"]
+Cell = Literal["gru", "lstm"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A fixed-context or attention RNN, or a Transformer.
+
+    `embedding` is the size of a token's vector, and a Transformer's width. `hidden` is the size of an
+    RNN's states, and of a Transformer's feed-forward layer. `cell` is for RNNs only; `layers` (in the
+    encoder and in the decoder) and `heads` are for Transformers only.
+    """
+
+    kind: Kind = "attention"
+    cell: Cell = "gru"
+    embedding: int = 128
+    hidden: int = 256
+    layers: int = 2
+    heads: int = 4
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        require_one_of("kind of model", self.kind, get_args(Kind))
+        require_one_of("cell", self.cell, get_args(Cell))
+        require_positive(embedding=self.embedding, hidden=self.hidden, layers=self.layers, heads=self.heads)
+        if not 0 <= self.dropout < 1:
+            raise DualkitError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+        if self.kind == "transformer" and (self.embedding % self.heads or self.embedding % 2):
+            raise DualkitError(f"embedding ({self.embedding}) must be even and divide by {self.heads} heads.")
+        if self.kind != "transformer" and self.hidden % 2:
+            raise DualkitError(f"hidden ({self.hidden}) must be even: half of it reads in each direction.")

@@ -1,0 +1,115 @@
+"""The interface of every model: P(target | source), to score with and to generate from."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dualkit.corpora.tokenizers import BOS, PAD
+from dualkit.errors import DualkitError
+from dualkit.models.layers import TiedEmbedding, evaluating
+from dualkit.models.search import Candidates, Greedy, Search
+
+State = tuple[Tensor, ...]  # what a decoder remembers; each tensor has one row per target
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Source sentences as the encoder leaves them. Every tensor has one row per sentence."""
+
+    states: Tensor  # [sentences, source length, size]
+    mask: Tensor  # [sentences, source length], False at padding
+    cache: tuple[Tensor, ...] = ()  # what the decoder needs at every step, computed once
+
+    def select(self, sentences: Tensor) -> "Encoded":
+        return Encoded(self.states[sentences], self.mask[sentences], tuple(t[sentences] for t in self.cache))
+
+
+class Decoded(NamedTuple):
+    features: Tensor  # [targets, length, embedding]: what the output layer reads
+    state: State
+    attention: Tensor | None  # [targets, layers, heads, length, source length]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How likely a model finds given targets."""
+
+    per_token: Tensor  # [targets, length]: log P(y_j | y_<j, x), and 0 at padding
+    uniform: Tensor  # [targets, length]: the same, averaged over every token that y_j could have been
+    mask: Tensor  # [targets, length], False at padding
+    attention: Tensor | None  # [targets, layers, heads, length, source length]
+
+    @property
+    def total(self) -> Tensor:
+        """log P(y | x), [targets]."""
+        return self.per_token.sum(-1)
+
+    @property
+    def mean(self) -> Tensor:
+        """log P(y | x) divided by the length of y with its end mark, [targets]."""
+        return self.total / self.mask.sum(-1)
+
+    def loss(self, label_smoothing: float = 0.0) -> Tensor:
+        """Cross-entropy per real token."""
+        smoothed = (1 - label_smoothing) * self.per_token + label_smoothing * self.uniform
+        return -smoothed.sum() / self.mask.sum()
+
+
+class ConditionalModel(nn.Module, ABC):
+    """A new model writes `encode`, `start` and `decode`, and gets scoring and every search with them.
+
+    A source may have K targets (a beam, or the candidates of the dual game). They are K rows in a row,
+    and share that source's one row of `Encoded`.
+    """
+
+    target_embedding: TiedEmbedding
+
+    @property
+    def device(self) -> torch.device:
+        return self.target_embedding.weight.device
+
+    @abstractmethod
+    def encode(self, source: Tensor) -> Encoded:
+        """Read [sentences, source length] tokens."""
+
+    @abstractmethod
+    def start(self, encoded: Encoded, copies: int = 1) -> State:
+        """The decoder's state before its first token, for `copies` targets a sentence."""
+
+    @abstractmethod
+    def decode(self, encoded: Encoded, previous: Tensor, state: State, attention: bool = False) -> Decoded:
+        """Go on from `state` over the tokens `previous` [targets, length]: one, or a whole sentence."""
+
+    def log_prob(self, source: Tensor | Encoded, target: Tensor, attention: bool = False) -> Scores:
+        """Score [targets, length] tokens by teacher forcing."""
+        encoded = source if isinstance(source, Encoded) else self.encode(source)
+        copies, left_over = divmod(len(target), len(encoded.mask))
+        if left_over:
+            raise DualkitError(f"{len(target)} targets do not divide among {len(encoded.mask)} sources.")
+        previous = F.pad(target[:, :-1], (1, 0), value=BOS)  # the truth, one step late
+        decoded = self.decode(encoded, previous, self.start(encoded, copies), attention)
+        if attention and decoded.attention is None:
+            raise DualkitError("This model has no attention weights to show.")
+
+        real = target != PAD  # the output layer is the dearest part, so padding skips it
+        chosen, uniform = self.target_embedding.score(decoded.features[real], target[real])
+        zeros = chosen.new_zeros(target.shape)
+        return Scores(
+            zeros.masked_scatter(real, chosen), zeros.masked_scatter(real, uniform), real, decoded.attention
+        )
+
+    def step(self, encoded: Encoded, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        """After the tokens `previous` [targets]: log P(next token) [targets, vocabulary], and the state."""
+        decoded = self.decode(encoded, previous[:, None], state)
+        return self.target_embedding.log_probs(decoded.features[:, 0]), decoded.state
+
+    @torch.no_grad()
+    def generate(self, source: Tensor | Encoded, search: Search | None = None) -> Candidates:
+        """Write targets, greedily unless told otherwise. Dropout is off meanwhile."""
+        with evaluating(self):
+            encoded = source if isinstance(source, Encoded) else self.encode(source)
+            return (search or Greedy())(self, encoded)

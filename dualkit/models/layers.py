@@ -1,0 +1,70 @@
+"""The layers that every model has: tokens in, tokens out, and dropout."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dualkit.corpora.tokenizers import EOS
+
+
+class Dropout(nn.Dropout):
+    """Ordinary dropout. On the CPU, uniform numbers are cheaper to draw than torch's Bernoulli ones."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or self.p == 0 or input.device.type != "cpu":
+            return super().forward(input)
+        return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Switch dropout off for a while. (Not by `eval()`: cuDNN's RNNs give no gradient after that.)"""
+    active = [layer for layer in module.modules() if isinstance(layer, nn.Dropout) and layer.training]
+    for layer in active:
+        layer.eval()
+    try:
+        yield
+    finally:
+        for layer in active:
+            layer.train()
+
+
+class Embedding(nn.Module):
+    """A vector for each token."""
+
+    def __init__(self, vocabulary: int, size: int) -> None:
+        super().__init__()
+        self.scale = size**0.5  # small weights suit the output layer; inputs should be of unit size
+        self.weight = nn.Parameter(torch.randn(vocabulary, size) / self.scale)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return F.embedding(tokens, self.weight) * self.scale
+
+
+class TiedEmbedding(Embedding):
+    """An embedding that is also the output layer: a token is likely if its vector fits the features.
+
+    PAD and BOS, the two tokens before EOS, get no probability. So what a search may write and what
+    the model scores are one and the same distribution.
+    """
+
+    def __init__(self, vocabulary: int, size: int) -> None:
+        super().__init__(vocabulary, size)
+        self.bias = nn.Parameter(torch.zeros(vocabulary - EOS))
+
+    def log_probs(self, features: Tensor) -> Tensor:
+        """[rows, size] → the log-probability of every token, [rows, vocabulary]."""
+        logits = F.linear(features, self.weight[EOS:], self.bias)
+        return F.pad(logits.float().log_softmax(-1), (EOS, 0), value=-torch.inf)
+
+    def score(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probability of `tokens` [rows], and the mean over all tokens (for label smoothing)."""
+        weight, classes = self.weight[EOS:], tokens - EOS
+        chosen = -F.cross_entropy(F.linear(features, weight, self.bias).float(), classes, reduction="none")
+        # Log-probabilities differ as logits do, and logits are linear in the weights. So the mean needs
+        # no second pass over the [rows, vocabulary] table, the largest tensor of an update.
+        to_mean = (features * (weight.mean(0) - F.embedding(classes, weight))).sum(-1)
+        return chosen, chosen + to_mean + self.bias.mean() - self.bias.gather(0, classes)

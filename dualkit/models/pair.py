@@ -1,0 +1,71 @@
+"""The course's one idea: two conditional models, primal X→Y and dual Y→X."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from dualkit.corpora.tokenizers import Tokenizer
+from dualkit.errors import DualkitError, require_one_of
+from dualkit.models.architecture import Architecture
+from dualkit.models.conditional import ConditionalModel
+from dualkit.models.recurrent import AttentionEncoderDecoder, EncoderDecoder
+from dualkit.models.transformer import Transformer
+from dualkit.models.translator import Translator
+
+MODELS = {"fixed": EncoderDecoder, "attention": AttentionEncoderDecoder, "transformer": Transformer}
+
+
+class DualPair(nn.Module):
+    def __init__(
+        self,
+        primal: ConditionalModel,
+        dual: ConditionalModel,
+        languages: Sequence[str],
+        tokenizers: Sequence[Tokenizer],
+        architecture: Architecture | None = None,  # how to build the models again, for saving
+    ) -> None:
+        super().__init__()
+        if len(languages) != 2 or languages[0] == languages[1]:
+            raise DualkitError(f"A pair needs two different languages, not {list(languages)}.")
+        self.primal, self.dual = primal, dual
+        self.languages, self.tokenizers = tuple(languages), tuple(tokenizers)
+        self.architecture = architecture
+
+    def __repr__(self) -> str:
+        return "\n".join(repr(self.translator(language)) for language in reversed(self.languages))
+
+    def side(self, language: str) -> int:
+        """0 for X's language, 1 for Y's."""
+        require_one_of("language", language, self.languages)
+        return self.languages.index(language)
+
+    def translator(self, to: str) -> Translator:
+        """The direction that writes the language `to`. It shares its model with the pair."""
+        target = self.side(to)
+        model, source = (self.dual, self.primal)[target], 1 - target
+        return Translator(model, self.languages[source], to, self.tokenizers[source], self.tokenizers[target])
+
+    def parameter_groups(self) -> dict[str, list[nn.Parameter]]:
+        """Every parameter exactly once: in the primal model only, in the dual only, or in both."""
+        in_primal, in_dual = set(self.primal.parameters()), set(self.dual.parameters())
+        return {
+            "primal": [p for p in self.primal.parameters() if p not in in_dual],
+            "dual": [p for p in self.dual.parameters() if p not in in_primal],
+            "shared": [p for p in self.primal.parameters() if p in in_dual],
+        }
+
+
+def build_pair(
+    languages: Sequence[str],
+    tokenizers: Sequence[Tokenizer],
+    architecture: Architecture | None = None,
+    seed: int = 0,
+) -> DualPair:
+    """Two untrained models that share nothing."""
+    architecture = architecture or Architecture()
+    model, (x, y) = MODELS[architecture.kind], map(len, tokenizers)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        primal, dual = model(x, y, architecture), model(y, x, architecture)
+    return DualPair(primal, dual, languages, tokenizers, architecture)

@@ -1,0 +1,98 @@
+"""Recurrent encoder–decoders. The two differ only in the context z_j that the decoder gets."""
+
+import torch
+from torch import Tensor, nn
+
+from dualkit.corpora.tokenizers import PAD
+from dualkit.models.architecture import Architecture
+from dualkit.models.attention import AdditiveAttention
+from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, State
+from dualkit.models.layers import Dropout, Embedding, TiedEmbedding
+
+
+class BidirectionalEncoder(nn.Module):
+    """Reads a sentence from both ends. Neither reader meets padding before it has read every token."""
+
+    def __init__(self, config: Architecture) -> None:
+        super().__init__()
+        rnn = nn.GRU if config.cell == "gru" else nn.LSTM
+        self.rightward = rnn(config.embedding, config.hidden // 2, batch_first=True)
+        self.leftward = rnn(config.embedding, config.hidden // 2, batch_first=True)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, S, E] → a state per token [B, S, H], and the two readers' last states [B, H]."""
+        rows = torch.arange(len(mask), device=mask.device)
+        last = mask.sum(1) - 1
+        mirror = (last[:, None] - torch.arange(mask.shape[1], device=mask.device)) % mask.shape[1]
+        rightward, _ = self.rightward(vectors)
+        leftward, _ = self.leftward(_reorder(vectors, mirror))
+        summary = torch.cat([rightward, leftward], dim=-1)[rows, last]
+        return torch.cat([rightward, _reorder(leftward, mirror)], dim=-1), summary
+
+
+def _reorder(vectors: Tensor, positions: Tensor) -> Tensor:
+    return vectors.gather(1, positions[..., None].expand_as(vectors))
+
+
+class EncoderDecoder(ConditionalModel):
+    """The fixed-context model: all that the decoder ever knows of the source is one vector."""
+
+    def __init__(self, source_vocabulary: int, target_vocabulary: int, config: Architecture) -> None:
+        super().__init__()
+        cell = nn.GRUCell if config.cell == "gru" else nn.LSTMCell
+        self.source_embedding = Embedding(source_vocabulary, config.embedding)
+        self.target_embedding = TiedEmbedding(target_vocabulary, config.embedding)
+        self.encoder = BidirectionalEncoder(config)
+        self.bridge = nn.Linear(config.hidden, config.hidden)
+        self.cell = cell(config.embedding + config.hidden, config.hidden)
+        self.readout = nn.Linear(config.embedding + 2 * config.hidden, config.embedding)
+        self.norm = nn.LayerNorm(config.embedding)  # learns much faster than a tanh here
+        self.dropout = Dropout(config.dropout)
+
+    def encode(self, source: Tensor) -> Encoded:
+        mask = source != PAD
+        states, summary = self.encoder(self.dropout(self.source_embedding(source)), mask)
+        return Encoded(states, mask, cache=(summary,))
+
+    def start(self, encoded: Encoded, copies: int = 1) -> State:
+        hidden = torch.tanh(self.bridge(encoded.cache[0])).repeat_interleave(copies, dim=0)
+        return (hidden,) if isinstance(self.cell, nn.GRUCell) else (hidden, torch.zeros_like(hidden))
+
+    def context(self, encoded: Encoded, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        """z_j is the encoder's summary, whatever the decoder has written so far."""
+        summary = encoded.cache[0]
+        return summary.repeat_interleave(len(hidden) // len(summary), dim=0), None
+
+    def advance(self, inputs: Tensor, state: State) -> State:
+        """One step of the cell. A GRU's state is (h,), an LSTM's is (h, c)."""
+        return (self.cell(inputs, state[0]),) if len(state) == 1 else self.cell(inputs, state)
+
+    def decode(self, encoded: Encoded, previous: Tensor, state: State, attention: bool = False) -> Decoded:
+        vectors = self.dropout(self.target_embedding(previous))  # [B, T, E]
+        steps, looks = [], []
+        for vector in vectors.unbind(1):  # y_{j−1}, [B, E]
+            context, weights = self.context(encoded, state[0])  # z_j from h_{j−1}, [B, H]
+            state = self.advance(torch.cat([vector, context], dim=-1), state)  # h_j, [B, H]
+            steps.append(torch.cat([state[0], context, vector], dim=-1))
+            if attention and weights is not None:
+                looks.append(weights[:, None, None])  # one layer, one head
+        features = self.dropout(self.norm(self.readout(torch.stack(steps, dim=1))))  # [B, T, E]
+        return Decoded(features, state, torch.stack(looks, dim=3) if looks else None)
+
+
+class AttentionEncoderDecoder(EncoderDecoder):
+    """Bahdanau, Cho and Bengio (2015): the decoder looks back at the source before every token."""
+
+    def __init__(self, source_vocabulary: int, target_vocabulary: int, config: Architecture) -> None:
+        super().__init__(source_vocabulary, target_vocabulary, config)
+        self.attention = AdditiveAttention(config.hidden, config.hidden // 2)
+
+    def encode(self, source: Tensor) -> Encoded:
+        plain = super().encode(source)
+        return Encoded(plain.states, plain.mask, cache=(*plain.cache, self.attention.W_x(plain.states)))
+
+    def context(self, encoded: Encoded, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        """z_j is a fresh mixture of the encoder's states, chosen by h_{j−1}."""
+        query = hidden.unflatten(0, (len(encoded.mask), -1))  # [sentences, targets of each, H]
+        context, weights = self.attention(query, encoded.states, encoded.cache[1], encoded.mask)
+        return context.flatten(0, 1), weights.flatten(0, 1)

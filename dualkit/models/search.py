@@ -1,0 +1,168 @@
+"""Three ways to turn next-token probabilities into sentences: greedy, sampling and beam search."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from dualkit.corpora.tokenizers import BOS, EOS, PAD
+from dualkit.errors import DualkitError, require_positive
+
+if TYPE_CHECKING:
+    from dualkit.models.conditional import ConditionalModel, Encoded
+
+MAX_BEAM = 1000
+
+# (scores so far [B, K], log P(next token) [B, K, V]) → the parent and the token of each new prefix, [B, K]
+Choose = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """K targets for each source. If fewer than K exist, the rest are empty and have log_prob −∞."""
+
+    tokens: Tensor  # [sentences, K, length], each ending in EOS and padded
+    log_prob: Tensor  # [sentences, K], under the model: no temperature, no length penalty
+
+    @property
+    def lengths(self) -> Tensor:
+        return (self.tokens != PAD).sum(-1)
+
+
+def beam_step(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+    """Of all K·V ways to add one token to one of K prefixes, keep the K most probable."""
+    _, width, vocabulary = log_probs.shape
+    extended = scores[:, :, None] + log_probs  # [B, K, V]
+    best = extended.flatten(1).topk(width).indices  # [B, K], each a number below K·V
+    return best // vocabulary, best % vocabulary  # which prefix, which token
+
+
+@dataclass(frozen=True)
+class Search(ABC):
+    """`max_length` counts the end mark. By default it is twice the source's length plus 10."""
+
+    max_length: int | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.max_length is not None:
+            require_positive(max_length=self.max_length)
+
+    @abstractmethod
+    def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates: ...
+
+    def grow(self, model: ConditionalModel, encoded: Encoded, scores: Tensor, choose: Choose) -> Candidates:
+        """Grow K prefixes a sentence, starting from `scores` [B, K], until all of them have ended."""
+        (count, width), device = scores.shape, scores.device
+        limit = 2 * encoded.mask.sum(1) + 10  # each sentence's own, so that its neighbours do not matter
+        if self.max_length is not None:
+            limit = torch.full_like(limit, self.max_length)
+        found = Candidates(limit.new_full((count, width, int(limit.max())), PAD), scores.clone())
+        sentences = torch.arange(count, device=device)  # those that are still growing
+        prefixes = limit.new_full((count, width, 1), BOS)
+        ended = torch.zeros_like(scores, dtype=torch.bool)
+        state = model.start(encoded, width)
+
+        length = 0
+        while len(sentences):
+            length += 1
+            log_probs, state = model.step(encoded, prefixes[:, :, -1].flatten(), state)
+            log_probs = log_probs.unflatten(0, (-1, width))  # [B, K, V]
+            log_probs[limit == length, :, EOS + 1 :] = -torch.inf  # out of room: only EOS is left
+            log_probs[ended] = -torch.inf  # a finished sentence keeps its place by adding padding,
+            log_probs[:, :, PAD].masked_fill_(ended, 0.0)  # which is free
+
+            parents, tokens = choose(scores, log_probs)
+            rows = torch.arange(len(sentences), device=device)[:, None]
+            scores = scores[rows, parents] + log_probs[rows, parents, tokens]
+            if scores.isnan().any():
+                raise DualkitError("The model gives NaN probabilities: its training has diverged.")
+            prefixes = torch.cat([prefixes[rows, parents], tokens[:, :, None]], dim=-1)
+            ended = (tokens == EOS) | (tokens == PAD) | scores.isinf()
+            origins = rows * width + parents  # the row of `state` that each new prefix continues
+
+            if (done := ended.all(1)).any():  # finished sentences leave the batch
+                found.tokens[sentences[done], :, :length] = prefixes[done, :, 1:]
+                found.log_prob[sentences[done]] = scores[done]
+                encoded = encoded.select(~done)
+                sentences, limit, scores, prefixes, ended, origins = (
+                    tensor[~done] for tensor in (sentences, limit, scores, prefixes, ended, origins)
+                )
+            state = tuple(tensor[origins.flatten()] for tensor in state)
+
+        spare = found.log_prob.isinf()  # a beam wider than the number of possible sentences
+        found.tokens[spare] = PAD
+        found.tokens[:, :, 0].masked_fill_(spare, EOS)
+        return Candidates(found.tokens[:, :, : int(found.lengths.max())], found.log_prob)
+
+
+def _zeros(encoded: Encoded, width: int) -> Tensor:
+    return torch.zeros(len(encoded.mask), width, device=encoded.mask.device)
+
+
+@dataclass(frozen=True)
+class Greedy(Search):
+    """Always the most probable next token."""
+
+    def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates:
+        def choose(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+            return torch.zeros_like(scores, dtype=torch.long), log_probs.max(-1).indices
+
+        return self.grow(model, encoded, _zeros(encoded, 1), choose)
+
+
+@dataclass(frozen=True)
+class Sampling(Search):
+    """`count` independent draws. Below temperature 1 the likely tokens get likelier still."""
+
+    count: int = 1
+    temperature: float = 1.0
+    seed: int | None = None  # by default, draws come from torch's global generator
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(count=self.count, temperature=self.temperature)
+
+    def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates:
+        device = encoded.mask.device
+        generator = None if self.seed is None else torch.Generator(device).manual_seed(self.seed)
+
+        def choose(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+            chances = (log_probs / self.temperature).softmax(-1).flatten(0, 1).nan_to_num(1.0)
+            tokens = torch.multinomial(chances, 1, generator=generator).view_as(scores)
+            return torch.arange(self.count, device=device).expand_as(tokens), tokens
+
+        return self.grow(model, encoded, _zeros(encoded, self.count), choose)
+
+
+@dataclass(frozen=True)
+class Beam(Search):
+    """Keep the `width` most probable prefixes, finished or not, until all of them are finished.
+
+    The `n_best` (by default all) come back in the order of log P / length ** length_penalty.
+    """
+
+    width: int = 5
+    length_penalty: float = 1.0
+    n_best: int | None = None
+    step: Choose = field(default=beam_step, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 1 <= self.width <= MAX_BEAM:
+            raise DualkitError(f"The beam's width must be from 1 to {MAX_BEAM}, not {self.width}.")
+        if self.n_best is not None and not 1 <= self.n_best <= self.width:
+            raise DualkitError(f"n_best must be from 1 to the beam's width {self.width}, not {self.n_best}.")
+
+    def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates:
+        scores = _zeros(encoded, self.width)
+        scores[:, 1:] = -torch.inf  # at first there is one prefix, not K copies of it
+        found = self.grow(model, encoded, scores, self.step)
+        merit = found.log_prob / found.lengths**self.length_penalty
+        order = merit.argsort(dim=1, descending=True, stable=True)[:, : self.n_best]
+        rows = torch.arange(len(order), device=order.device)[:, None]
+        return Candidates(found.tokens[rows, order], found.log_prob[rows, order])

@@ -1,0 +1,138 @@
+"""One direction of a pair, from text to text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from dualkit.corpora.batching import pad
+from dualkit.corpora.tokenizers import BOS, EOS, Tokenizer
+from dualkit.errors import DualkitError
+from dualkit.models.conditional import ConditionalModel
+from dualkit.models.layers import evaluating
+from dualkit.models.search import Beam, Sampling, Search
+
+MAX_TOKENS = 1000  # in one sentence; the longest caption of Multi30k has under a tenth of that
+TOKENS_PER_BATCH = 6000  # source tokens times candidates
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    log_prob: float
+    tokens: list[int]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One translation, step by step."""
+
+    source: list[str]  # the pieces, with the end mark
+    target: list[str]
+    text: str
+    next_token: Tensor  # [target length, vocabulary]: the probabilities at each step
+    attention: Tensor | None  # [layers, heads, target length, source length]
+
+
+@dataclass(frozen=True, repr=False)
+class Translator:
+    model: ConditionalModel
+    source: str  # the languages
+    target: str
+    source_tokenizer: Tokenizer
+    target_tokenizer: Tokenizer
+
+    def __repr__(self) -> str:
+        return f"{self.direction}: {type(self.model).__name__} with {self.size:,} parameters"
+
+    @property
+    def size(self) -> int:
+        """The number of parameters."""
+        return sum(parameter.numel() for parameter in self.model.parameters())
+
+    @property
+    def direction(self) -> str:
+        return f"{self.source}→{self.target}"
+
+    def __call__(self, text: str, search: Search | None = None) -> str:
+        """Translate one text, greedily unless told otherwise."""
+        return self.translate([text], search)[0]
+
+    def translate(self, texts: Sequence[str], search: Search | None = None) -> list[str]:
+        """One translation for each text, in order. A blank text stays blank."""
+        return [found[0].text for found in self.candidates(texts, search)]
+
+    def candidates(self, texts: Sequence[str], search: Search | None = None) -> list[list[Hypothesis]]:
+        """All that the search finds for each text; for a beam, best first."""
+        sources = _encode(self.source_tokenizer, texts)
+        width = search.width if isinstance(search, Beam) else 1
+        width = search.count if isinstance(search, Sampling) else width
+        results = [[Hypothesis("", 0.0, [EOS])] for _ in sources]
+        for batch in _by_length({n: len(s) * width for n, s in enumerate(sources) if s != [EOS]}):
+            found = self.model.generate(pad([sources[n] for n in batch], self.model.device), search)
+            for n, rows, log_probs in zip(batch, found.tokens.tolist(), found.log_prob.tolist()):
+                results[n] = [
+                    Hypothesis(self.target_tokenizer.decode(row), log_prob, row[: row.index(EOS) + 1])
+                    for row, log_prob in zip(rows, log_probs)
+                    if log_prob > -torch.inf
+                ]
+        return results
+
+    @torch.no_grad()
+    def log_prob(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
+        """log P(target | source) of each pair of texts."""
+        xs, ys = _encode(self.source_tokenizer, sources), _encode(self.target_tokenizer, targets)
+        if len(xs) != len(ys):
+            raise DualkitError(f"There are {len(xs)} sources but {len(ys)} targets.")
+        totals: dict[int, float] = {}
+        with evaluating(self.model):
+            for batch in _by_length({n: len(x) + len(y) for n, (x, y) in enumerate(zip(xs, ys))}):
+                x, y = (pad([side[n] for n in batch], self.model.device) for side in (xs, ys))
+                totals.update(zip(batch, self.model.log_prob(x, y).total.tolist()))
+        return [totals[n] for n in range(len(xs))]
+
+    @torch.no_grad()
+    def trace(self, text: str, translation: str | None = None, search: Search | None = None) -> Trace:
+        """What the model saw and thought while writing its own translation, or reading the one given."""
+        (source,) = _encode(self.source_tokenizer, [text])
+        if translation is None:
+            target = self.candidates([text], search)[0][0].tokens
+        else:
+            (target,) = _encode(self.target_tokenizer, [translation])
+        with evaluating(self.model):
+            encoded = self.model.encode(pad([source], self.model.device))
+            previous = pad([[BOS, *target[:-1]]], self.model.device)
+            decoded = self.model.decode(encoded, previous, self.model.start(encoded), attention=True)
+        return Trace(
+            self.source_tokenizer.pieces(source),
+            self.target_tokenizer.pieces(target),
+            self.target_tokenizer.decode(target),
+            self.model.target_embedding.log_probs(decoded.features[0]).exp().cpu(),
+            None if decoded.attention is None else decoded.attention[0].cpu(),
+        )
+
+
+def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
+    if isinstance(texts, str):
+        raise DualkitError("Expected a list of texts but got one string. Put it in a list: [text].")
+    sentences = [tokenizer.encode(text) for text in texts]
+    for text, tokens in zip(texts, sentences):
+        if len(tokens) > MAX_TOKENS:
+            raise DualkitError(
+                f"The text that starts {text[:30]!r} has {len(tokens):,} tokens; the limit is "
+                f"{MAX_TOKENS:,}. Split it into sentences."
+            )
+    return sentences
+
+
+def _by_length(costs: dict[int, int]) -> Iterator[list[int]]:
+    """Batches of the keys of `costs`, cheapest first, each within the budget of tokens."""
+    batch: list[int] = []
+    for n in sorted(costs, key=costs.__getitem__):
+        if batch and (len(batch) + 1) * costs[n] > TOKENS_PER_BATCH:
+            yield batch
+            batch = []
+        batch.append(n)
+    if batch:
+        yield batch

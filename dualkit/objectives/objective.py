@@ -1,0 +1,28 @@
+"""What the training loop asks of a method."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from dualkit.corpora.batching import Batch
+
+
+class Outcome(NamedTuple):
+    loss: Tensor  # the one number to descend
+    diagnostics: dict[str, Tensor]  # numbers to watch, without gradients
+
+
+class Objective(nn.Module, ABC):
+    """A method and the models that it trains, as one module with one forward pass per update."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Outcome: ...
+
+    @abstractmethod
+    def parameter_groups(self) -> dict[str, list[nn.Parameter]]:
+        """What to train. Each group is clipped alone, and may have a learning rate of its own."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, object]:
+        """The method's choices, as JSON values. A run resumes only under the same ones."""

@@ -1,0 +1,32 @@
+"""Ordinary supervised learning: each direction maximises the probability of the given translations."""
+
+import torch
+from torch import nn
+
+from dualkit.corpora.batching import Batch
+from dualkit.models.pair import DualPair
+from dualkit.objectives.objective import Objective, Outcome
+
+
+class Supervised(Objective):
+    """Trains both directions, or only the one that writes the language `to`."""
+
+    def __init__(self, pair: DualPair, to: str | None = None, label_smoothing: float = 0.1) -> None:
+        super().__init__()
+        self.pair, self.label_smoothing = pair, label_smoothing
+        self.sides = [1, 0] if to is None else [pair.side(to)]
+
+    def forward(self, batch: Batch) -> Outcome:
+        losses, diagnostics = [], {}
+        for side in self.sides:
+            translator = self.pair.translator(self.pair.languages[side])
+            scores = translator.model.log_prob(batch.paired[1 - side], batch.paired[side])
+            losses.append(scores.loss(self.label_smoothing))
+            diagnostics[f"loss {translator.direction}"] = scores.loss().detach()
+        return Outcome(torch.stack(losses).sum(), diagnostics)
+
+    def parameter_groups(self) -> dict[str, list[nn.Parameter]]:
+        return self.pair.parameter_groups()
+
+    def settings(self) -> dict[str, object]:
+        return {"sides": self.sides, "label_smoothing": self.label_smoothing}

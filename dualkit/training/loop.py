@@ -1,0 +1,131 @@
+"""The one training loop. Every method of the course is an objective that runs in it."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from dualkit.corpora.batching import Batch, Batches
+from dualkit.objectives import Objective
+from dualkit.training.devices import choose_device, seed_update
+from dualkit.training.history import Callback, History, ProgressBar
+from dualkit.training.schedule import Schedule
+from dualkit.training.state import RunState
+
+LOG_EVERY = 10
+
+Validate = Callable[[], dict[str, float]]  # named numbers; the higher "score" is, the better the model
+
+
+def train(
+    objective: Objective,
+    batches: Batches,
+    schedule: Schedule,
+    validate: Validate | None = None,
+    callbacks: Sequence[Callback] | None = None,
+    device: str | torch.device | None = None,
+    folder: str | Path | None = None,
+) -> History:
+    """Train the objective's models in place, and leave them with the weights that validated best.
+
+    Interrupting keeps the weights as they are at that moment. With a `folder`, the run is saved at
+    every validation, and the same call later goes on from there. The default callback is a progress bar.
+    """
+    device = choose_device(device)
+    objective.to(device)
+    run = RunState(objective, schedule.build_optimizer(objective.parameter_groups()), History(schedule.steps))
+    path, identity = None, {}
+    if folder is not None:
+        path, identity = Path(folder) / "run.safetensors", _identity(objective, batches, schedule)
+        if path.exists():
+            run.restore(path, identity)
+    history, recent = run.history, []
+    callbacks = [ProgressBar()] if callbacks is None else callbacks
+    started = time.perf_counter() - history.seconds
+
+    try:
+        for callback in callbacks:
+            callback.on_start(history)
+        objective.train()
+        for step in range(history.done, schedule.steps):
+            seed_update(schedule.seed, step, device)
+            recent.append(update(objective, batches[step].to(device), run.optimizer, schedule))
+            history.done, history.seconds = step + 1, time.perf_counter() - started
+            validating = schedule.validates_after(history.done)
+            if validating or history.done % LOG_EVERY == 0:
+                history.training.append({"step": history.done, **_means(recent)})
+                recent.clear()
+                for callback in callbacks:
+                    callback.on_log(history)
+            if validating and validate:
+                _validate(run, validate)
+                for callback in callbacks:
+                    callback.on_validation(history)
+            if validating and path:
+                run.save(path, identity)
+    except KeyboardInterrupt:
+        history.stopped = "interrupted"
+    except FloatingPointError:
+        history.stopped = "diverged"
+        kept = "best" if run.best else "last good"
+        warnings.warn(
+            f"The gradient of update {history.done + 1} is not finite. Training stopped and kept "
+            f"the {kept} weights. Try a lower learning rate.",
+            stacklevel=2,
+        )
+    finally:
+        objective.zero_grad()
+        objective.eval()
+        for callback in callbacks:
+            callback.on_end(history)
+    if run.best and history.stopped != "interrupted":
+        run.set_weights(run.best)
+    return history
+
+
+def update(
+    objective: Objective, batch: Batch, optimizer: torch.optim.Optimizer, schedule: Schedule
+) -> dict[str, Tensor]:
+    """One step downhill."""
+    loss, diagnostics = objective(batch)
+    optimizer.zero_grad()
+    loss.backward()
+    for group in optimizer.param_groups:
+        group["lr"] = group["peak"] * schedule.factor(batch.step)
+        if not nn.utils.clip_grad_norm_(group["params"], schedule.clip or math.inf).isfinite():
+            raise FloatingPointError
+    optimizer.step()
+    return {"loss": loss.detach(), **diagnostics}
+
+
+def _validate(run: RunState, validate: Validate) -> None:
+    history = run.history
+    run.objective.eval()
+    with torch.no_grad():
+        metrics = validate()
+    run.objective.train()
+    if all(metrics["score"] >= earlier["score"] for earlier in history.validation):
+        run.best, history.best_step = run.weights(), history.done
+    history.validation.append({"step": history.done, **metrics})
+
+
+def _means(entries: list[dict[str, Tensor]]) -> dict[str, float]:
+    names = dict.fromkeys(name for entry in entries for name in entry)
+    return {name: torch.stack([e[name] for e in entries if name in e]).mean().item() for name in names}
+
+
+def _identity(objective: Objective, batches: Batches, schedule: Schedule) -> dict[str, object]:
+    return {
+        "method": [type(objective).__name__, objective.settings()],
+        "model": {
+            "shapes": {name: list(p.shape) for name, p in objective.named_parameters()},
+            "dropout": [layer.p for layer in objective.modules() if isinstance(layer, nn.Dropout)],
+        },
+        "data": batches.fingerprint(),
+        "schedule": asdict(schedule),
+    }
