@@ -4,6 +4,7 @@ from dualkit.corpora.batching import Batch, Batches, pad
 from dualkit.corpora.cmudict import load_cmudict
 from dualkit.corpora.corpus import Corpus, Pair
 from dualkit.corpora.multi30k import load_multi30k
+from dualkit.corpora.phrasebook import Phrasebook, load_phrasebook
 from dualkit.corpora.tokenizers import BOS, EOS, PAD, UNK, Tokenizer, learn_tokenizer
 
 __all__ = [
@@ -15,9 +16,11 @@ __all__ = [
     "Batches",
     "Corpus",
     "Pair",
+    "Phrasebook",
     "Tokenizer",
     "learn_tokenizer",
     "load_cmudict",
     "load_multi30k",
+    "load_phrasebook",
     "pad",
 ]

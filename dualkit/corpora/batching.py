@@ -41,6 +41,11 @@ class Batch:
     paired: tuple[Tensor, ...]  # (x, y), row by row translations of each other
     unpaired: tuple[Tensor, ...] = ()  # (x, y), unrelated
 
+    def require_unpaired(self) -> tuple[Tensor, ...]:
+        if not self.unpaired:
+            raise DualkitError("This method reads unpaired text. Give `Batches` an `unpaired_size`.")
+        return self.unpaired
+
     def to(self, device: torch.device | str) -> "Batch":
         paired, unpaired = (tuple(t.to(device) for t in part) for part in (self.paired, self.unpaired))
         return Batch(self.step, paired, unpaired)

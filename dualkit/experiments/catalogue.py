@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from dualkit.errors import require_one_of
-from dualkit.experiments import translation
-from dualkit.experiments.records import Record, describe_commit, describe_hardware
-from dualkit.experiments.translation import Result
+from dualkit.experiments import cmudict_game, translation
+from dualkit.experiments.records import Record, Result, describe_commit, describe_hardware
 from dualkit.files import CHECKOUT
 from dualkit.training import choose_device
 
@@ -17,6 +16,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "data-size": translation.data_size,
     "architectures": translation.architectures,
     "decoding": translation.decoding,
+    "cmudict-game": cmudict_game.five_seeds,
 }
 
 

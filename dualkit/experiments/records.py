@@ -12,6 +12,7 @@ import torch
 
 from dualkit import __version__
 from dualkit.errors import DualkitError, require_one_of
+from dualkit.evaluation import Comparison
 from dualkit.files import CHECKOUT, DATA, write_atomically
 
 FORMAT = 1
@@ -25,6 +26,14 @@ class Run:
     seed: int
     seconds: float  # of training; of decoding where nothing is trained
     metrics: dict[str, float]
+
+
+Result = tuple[dict[str, object], list[Run]]  # what an experiment returns: a record's config and runs
+
+
+def gain_metrics(comparison: Comparison) -> dict[str, float]:
+    """A difference and its 95% interval, under the names that every record uses."""
+    return {"gain": comparison.difference, "gain low": comparison.low, "gain high": comparison.high}
 
 
 @dataclass(frozen=True)

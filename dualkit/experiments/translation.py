@@ -14,12 +14,10 @@ from dualkit.evaluation import (
     sources_and_references,
     validator,
 )
-from dualkit.experiments.records import Run
+from dualkit.experiments.records import Result, Run, gain_metrics
 from dualkit.models import Architecture, Beam, DualPair, Greedy, Sampling, build_pair, load_pair, save_pair
 from dualkit.objectives import Supervised
 from dualkit.training import History, ProgressBar, Schedule, choose_device, train
-
-Result = tuple[dict[str, object], list[Run]]  # a record's config and runs
 
 BEAM = Beam(5, length_penalty=1.0)
 
@@ -87,7 +85,9 @@ def architectures(folder: Path) -> Result:
         metrics, outputs[name] = measure(pair, corpus, "fr")
         runs.append(Run(_setting(corpus), name, "en→fr", 0, history.seconds, metrics))
     for run in runs:
-        run.metrics.update(_gain(outputs[run.method], outputs["attention GRU"], references))
+        run.metrics.update(
+            gain_metrics(paired_bootstrap(outputs[run.method], outputs["attention GRU"], references))
+        )
     recipes = {name: asdict(Recipe(architecture, schedule)) for name, architecture in models.items()}
     return {"recipes": recipes, "gain over": "attention GRU", **_scoring()}, runs
 
@@ -123,7 +123,8 @@ def decoding(folder: Path) -> Result:
         started = time.perf_counter()
         outputs[name] = pair.translator("fr").translate(sources, search)
         seconds = time.perf_counter() - started
-        metrics = _scores(outputs[name], references) | _gain(outputs[name], outputs["greedy"], references)
+        gain = paired_bootstrap(outputs[name], outputs["greedy"], references)
+        metrics = _scores(outputs[name], references) | gain_metrics(gain)
         runs.append(Run("multi30k-en-fr", name, "en→fr", 0, seconds, metrics))
     described = {name: repr(search) for name, search in searches.items()}
     return {**_scoring(), "search": described, "gain over": "greedy"}, runs
@@ -133,11 +134,6 @@ def _scores(outputs: list[str], references: list[str]) -> dict[str, float]:
     score = bleu(outputs, references)
     ratio = score.length_ratio or 0.0
     return {"bleu": score.value, "chrf": chrf(outputs, references).value, "length ratio": ratio}
-
-
-def _gain(outputs: list[str], baseline: list[str], references: list[str]) -> dict[str, float]:
-    comparison = paired_bootstrap(outputs, baseline, references)
-    return {"gain": comparison.difference, "gain low": comparison.low, "gain high": comparison.high}
 
 
 def _setting(corpus: Corpus) -> str:

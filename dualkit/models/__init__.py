@@ -4,7 +4,7 @@ from dualkit.models.architecture import Architecture
 from dualkit.models.attention import AdditiveAttention, MultiHeadAttention
 from dualkit.models.checkpoints import load_pair, save_pair, shipped_checkpoints
 from dualkit.models.conditional import ConditionalModel, Encoded, Scores
-from dualkit.models.language_model import LanguageModel
+from dualkit.models.language_model import LanguageModel, build_language_models
 from dualkit.models.pair import DualPair, build_pair
 from dualkit.models.recurrent import AttentionEncoderDecoder, EncoderDecoder
 from dualkit.models.search import Beam, Candidates, Greedy, Sampling, Search
@@ -31,6 +31,7 @@ __all__ = [
     "Trace",
     "Transformer",
     "Translator",
+    "build_language_models",
     "build_pair",
     "load_pair",
     "save_pair",

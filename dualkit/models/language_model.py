@@ -1,13 +1,15 @@
 """A language model: P(y), which is P(y | x) for a model that never reads x."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
-from dualkit.corpora.tokenizers import PAD
+from dualkit.corpora.tokenizers import PAD, Tokenizer
 from dualkit.errors import DualkitError
 from dualkit.models.architecture import Architecture
 from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, Scores, State
-from dualkit.models.layers import Dropout, TiedEmbedding
+from dualkit.models.layers import Dropout, TiedEmbedding, seeded
 from dualkit.models.search import Sampling
 
 
@@ -49,3 +51,11 @@ class LanguageModel(ConditionalModel):
             states, (hidden, memory) = self.rnn(vectors, (state[0][None], state[1][None]))
             state = (hidden[0], memory[0])
         return Decoded(self.dropout(self.readout(states)), state, None)
+
+
+def build_language_models(
+    tokenizers: Sequence[Tokenizer], architecture: Architecture | None = None, seed: int = 0
+) -> list[LanguageModel]:
+    """An untrained language model for each tokenizer."""
+    with seeded(seed):
+        return [LanguageModel(len(tokenizer), architecture or Architecture()) for tokenizer in tokenizers]

@@ -32,6 +32,14 @@ def evaluating(module: nn.Module) -> Iterator[None]:
             layer.train()
 
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Starting weights that depend on the seed alone, and leave torch's own random numbers as they were."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
 class Embedding(nn.Module):
     """A vector for each token."""
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import nn
 
 from dualkit.corpora.tokenizers import Tokenizer
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.models.architecture import Architecture
 from dualkit.models.conditional import ConditionalModel
+from dualkit.models.layers import seeded
 from dualkit.models.recurrent import AttentionEncoderDecoder, EncoderDecoder
 from dualkit.models.transformer import Transformer
 from dualkit.models.translator import Translator
@@ -65,7 +65,6 @@ def build_pair(
     """Two untrained models that share nothing."""
     architecture = architecture or Architecture()
     model, (x, y) = MODELS[architecture.kind], map(len, tokenizers)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         primal, dual = model(x, y, architecture), model(y, x, architecture)
     return DualPair(primal, dual, languages, tokenizers, architecture)

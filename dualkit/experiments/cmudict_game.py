@@ -1,0 +1,98 @@
+"""The dual game on CMUdict beside its supervised control: what `dualkit demo` runs."""
+
+import copy
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from dualkit.corpora import Batches, Corpus, Pair, load_cmudict
+from dualkit.evaluation import (
+    paired_bootstrap,
+    phoneme_error_rate,
+    sources_and_references,
+    validator,
+    word_error_rate,
+)
+from dualkit.experiments.records import Result, Run, gain_metrics
+from dualkit.models import Architecture, DualPair, build_language_models, build_pair
+from dualkit.objectives import DualGame, GameRules, LanguageModelling, Objective, Supervised
+from dualkit.training import ProgressBar, Schedule, train
+
+
+@dataclass(frozen=True)
+class GameRecipe:
+    pairs: int = 2000
+    unpaired: int = 20_000  # a side
+    architecture: Architecture = field(
+        default_factory=lambda: Architecture(embedding=64, hidden=128, dropout=0.2)
+    )
+    warm_start: Schedule = field(default_factory=lambda: Schedule(450, 1e-2, validations=1))
+    language_models: Schedule = field(default_factory=lambda: Schedule(150, 1e-2, validations=1))
+    further: Schedule = field(default_factory=lambda: Schedule(300, 6e-3, validations=3))  # game and control
+    rules: GameRules = field(default_factory=GameRules)
+    batch_size: int = 48
+    unpaired_size: int = 32
+    validation_words: int = 1000
+
+
+class Trained(NamedTuple):
+    pair: DualPair
+    seconds: float  # of this stage alone; the game's include its language models
+
+
+def train_all(
+    corpus: Corpus, recipe: GameRecipe, seed: int = 0, folder: Path | None = None
+) -> dict[str, Trained]:
+    """A warm start, and from it the control and the game: same pairs, schedule and number of updates."""
+    corpus = corpus.with_few_pairs(recipe.pairs, recipe.unpaired, seed)
+    tokenizers = corpus.learn_tokenizers()
+    batches = Batches(corpus, tokenizers, recipe.batch_size, recipe.unpaired_size, seed)
+
+    def fit(name: str, objective: Objective, schedule: Schedule, pair: DualPair | None = None) -> float:
+        validate = pair and validator(pair, corpus.validation[: recipe.validation_words], "accuracy")
+        where = folder and folder / name.replace(" ", "-")
+        history = train(
+            objective, batches, replace(schedule, seed=seed), validate, [ProgressBar(name)], folder=where
+        )
+        return history.finished().seconds
+
+    warm = build_pair(corpus.languages, tokenizers, recipe.architecture, seed)
+    seconds = fit("warm start", Supervised(warm), recipe.warm_start, warm)
+    control, played = copy.deepcopy(warm), copy.deepcopy(warm)
+    results = {"warm start": Trained(warm, seconds)}
+    results["control"] = Trained(control, fit("control", Supervised(control), recipe.further, control))
+    judges = build_language_models(tokenizers, replace(recipe.architecture, dropout=0.0), seed)
+    seconds = fit("language models", LanguageModelling(*judges), recipe.language_models)
+    seconds += fit("dual game", DualGame(played, judges, recipe.rules), recipe.further, played)
+    return {**results, "dual game": Trained(played, seconds)}
+
+
+def measure(trained: dict[str, Trained], examples: list[Pair], setting: str, seed: int) -> list[Run]:
+    """Greedy error rates in both directions, and each stage's gain in words right over the control."""
+    runs = []
+    for to in ("sound", "spelling"):
+        sources, references = sources_and_references(trained["control"].pair, examples, to)
+        outputs = {name: stage.pair.translator(to).translate(sources) for name, stage in trained.items()}
+        for name, (pair, seconds) in trained.items():
+            spaced = [_symbols(texts, to) for texts in (outputs[name], references)]
+            metrics = {
+                "word error rate": word_error_rate(outputs[name], references),
+                "symbol error rate": phoneme_error_rate(*spaced),
+                **gain_metrics(paired_bootstrap(outputs[name], outputs["control"], references, "accuracy")),
+            }
+            runs.append(Run(setting, name, pair.translator(to).direction, seed, seconds, metrics))
+    return runs
+
+
+def five_seeds(folder: Path) -> Result:
+    """The demo on five seeds. Each draws its own pairs, unpaired words and starting weights."""
+    corpus, recipe, runs = load_cmudict(), GameRecipe(), []
+    for seed in range(5):
+        trained = train_all(corpus, recipe, seed, folder / f"seed-{seed}")
+        runs += measure(trained, corpus.test, f"{recipe.pairs:,} pairs", seed)
+    return {**asdict(recipe), "test words": len(corpus.test), "gain over": "control"}, runs
+
+
+def _symbols(texts: list[str], language: str) -> list[str]:
+    """Letters are spaced out, so that they are counted as phonemes are."""
+    return texts if language == "sound" else [" ".join(text) for text in texts]
