@@ -74,7 +74,8 @@ class SubwordTokenizer(Tokenizer):
         self.unit = "subwords"
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.vocabulary = [self._processor.id_to_piece(n) for n in range(len(self._processor))]
+        learned = range(len(SPECIAL_PIECES), len(self._processor))
+        self.vocabulary = [*SPECIAL_PIECES, *map(self._processor.id_to_piece, learned)]
 
     def _encode(self, text: str) -> list[int]:
         return list(self._processor.encode(text))
@@ -135,6 +136,11 @@ def learn_tokenizer(texts: Iterable[str], unit: Unit = "subwords", size: int = 4
         bos_id=BOS,
         eos_id=EOS,
         unk_id=UNK,
+        # SentencePiece deletes its special pieces from the training text, so they get unlikely names.
+        pad_piece="⟦pad⟧",
+        bos_piece="⟦bos⟧",
+        eos_piece="⟦eos⟧",
+        unk_piece="⟦unk⟧",
         unk_surface=UNKNOWN_TEXT,
         num_threads=1,
         minloglevel=2,

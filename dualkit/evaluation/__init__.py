@@ -8,9 +8,16 @@ from dualkit.evaluation.metrics import (
     bleu_by_length,
     chrf,
     phoneme_error_rate,
+    score,
     word_error_rate,
 )
-from dualkit.evaluation.pairs import round_trip, round_trip_bleu, sources_and_references, validator
+from dualkit.evaluation.pairs import (
+    reconstruction_scores,
+    round_trip,
+    round_trip_bleu,
+    sources_and_references,
+    validator,
+)
 from dualkit.evaluation.significance import Comparison, paired_bootstrap
 
 __all__ = [
@@ -24,8 +31,10 @@ __all__ = [
     "chrf",
     "paired_bootstrap",
     "phoneme_error_rate",
+    "reconstruction_scores",
     "round_trip",
     "round_trip_bleu",
+    "score",
     "sources_and_references",
     "validator",
     "word_error_rate",

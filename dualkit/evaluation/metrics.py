@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from sacrebleu.metrics import BLEU, CHRF
 
-from dualkit.errors import DualkitError
+from dualkit.errors import DualkitError, require_one_of
+
+Metric = Literal["bleu", "accuracy"]
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ def bleu_by_length(
     bands = []
     for low, high in zip(edges, [*starts, None]):
         if rows := [n for n, length in enumerate(lengths) if low <= length and (not high or length < high)]:
-            score = bleu([outputs[n] for n in rows], [references[n] for n in rows])
-            bands.append(LengthBand(f"{low}–{high - 1}" if high else f"{low}+", len(rows), score.value))
+            value = bleu([outputs[n] for n in rows], [references[n] for n in rows]).value
+            bands.append(LengthBand(f"{low}–{high - 1}" if high else f"{low}+", len(rows), value))
     return bands
 
 
@@ -101,3 +103,9 @@ def phoneme_error_rate(outputs: Sequence[str], references: Sequence[str]) -> flo
     if not symbols:
         raise DualkitError("Every reference is blank, so there is no error rate.")
     return 100 * sum(edit_distance(a.split(), b.split()) for a, b in zip(outputs, references)) / symbols
+
+
+def score(outputs: Sequence[str], references: Sequence[str], metric: Metric = "bleu") -> float:
+    """BLEU, or the percentage of outputs that are exactly right. For both, higher is better."""
+    require_one_of("metric", metric, get_args(Metric))
+    return bleu(outputs, references).value if metric == "bleu" else 100 - word_error_rate(outputs, references)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
+from typing import get_args
 
 from dualkit.corpora import Pair
 from dualkit.errors import require_one_of
-from dualkit.evaluation.metrics import Score, bleu, require_aligned, word_error_rate
-from dualkit.evaluation.significance import Metric
-from dualkit.models import DualPair, Search
+from dualkit.evaluation.metrics import Metric, Score, bleu, require_aligned, score
+from dualkit.models import DualPair, Search, Translator
 
 
 def sources_and_references(pair: DualPair, examples: Sequence[Pair], to: str) -> tuple[list[str], list[str]]:
@@ -27,11 +27,16 @@ def round_trip_bleu(pair: DualPair, texts: Sequence[str], via: str, search: Sear
     return bleu(round_trip(pair, texts, via, search), texts)
 
 
+def reconstruction_scores(texts: Sequence[str], forward: Translator, backward: Translator) -> list[float]:
+    """log P(x | ŷ) for each text x, where ŷ is its greedy translation."""
+    return backward.log_prob(forward.translate(texts), texts)
+
+
 def validator(
     pair: DualPair, examples: Sequence[Pair], metric: Metric = "bleu", to: str | None = None
 ) -> Callable[[], dict[str, float]]:
     """For `train`: greedy BLEU or accuracy in both directions (or into `to`), with their mean as "score"."""
-    require_one_of("metric", metric, ["bleu", "accuracy"])
+    require_one_of("metric", metric, get_args(Metric))
     require_aligned(examples=examples)
     translators = [pair.translator(language) for language in ([to] if to else reversed(pair.languages))]
 
@@ -39,11 +44,7 @@ def validator(
         scores = {}
         for translator in translators:
             sources, references = sources_and_references(pair, examples, translator.target)
-            outputs = translator.translate(sources)
-            if metric == "bleu":
-                scores[translator.direction] = bleu(outputs, references).value
-            else:
-                scores[translator.direction] = 100 - word_error_rate(outputs, references)
+            scores[translator.direction] = score(translator.translate(sources), references, metric)
         return {**scores, "score": fmean(scores.values())}
 
     return validate

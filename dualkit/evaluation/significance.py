@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU
 
 from dualkit.errors import require_one_of, require_positive
-from dualkit.evaluation.metrics import require_aligned
-
-Metric = Literal["bleu", "accuracy"]
+from dualkit.evaluation.metrics import Metric, require_aligned
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def paired_bootstrap(
 ) -> Comparison:
     """Draw many test sets from this one, with replacement, and score both systems on the same draws."""
     require_aligned(outputs=system, baseline_outputs=baseline, references=references)
-    require_one_of("metric", metric, ["bleu", "accuracy"])
+    require_one_of("metric", metric, get_args(Metric))
     require_positive(resamples=resamples)
     ours, theirs = (_counts(outputs, references, metric) for outputs in (system, baseline))
     rng, size = np.random.default_rng(seed), len(references)

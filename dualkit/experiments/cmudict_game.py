@@ -24,11 +24,14 @@ class GameRecipe:
     pairs: int = 2000
     unpaired: int = 20_000  # a side
     architecture: Architecture = field(
-        default_factory=lambda: Architecture(embedding=64, hidden=128, dropout=0.2)
+        default_factory=lambda: Architecture(embedding=64, hidden=96, dropout=0.3)
     )
-    warm_start: Schedule = field(default_factory=lambda: Schedule(450, 1e-2, validations=1))
-    language_models: Schedule = field(default_factory=lambda: Schedule(150, 1e-2, validations=1))
-    further: Schedule = field(default_factory=lambda: Schedule(300, 6e-3, validations=3))  # game and control
+    warm_start: Schedule = field(
+        default_factory=lambda: Schedule(600, 0.015, weight_decay=0.3, validations=1)
+    )
+    language_models: Schedule = field(default_factory=lambda: Schedule(150, 0.01, validations=1))
+    # The game and its control both follow this one.
+    further: Schedule = field(default_factory=lambda: Schedule(250, 0.01, weight_decay=0.3, validations=2))
     rules: GameRules = field(default_factory=GameRules)
     batch_size: int = 48
     unpaired_size: int = 32

@@ -68,6 +68,9 @@ class Transformer(ConditionalModel):
         self.decoder = nn.ModuleList(Block(config, reads_source=True) for _ in range(config.layers))
         self.encoder_norm = nn.LayerNorm(config.embedding)
         self.decoder_norm = nn.LayerNorm(config.embedding)
+        # The input embedding is also the output layer. Without this in between, a new model would
+        # predict the very token that it was fed, and be slow to unlearn it.
+        self.readout = nn.Linear(config.embedding, config.embedding)
         self.dropout = Dropout(config.dropout)
 
     def _place(self, vectors: Tensor, positions: Tensor) -> Tensor:
@@ -100,4 +103,5 @@ class Transformer(ConditionalModel):
             remembered += own
             if attention:  # [sentences, heads, K·T, S] → [sentences·K, heads, T, S]
                 looks.append(weights.unflatten(2, (-1, length)).transpose(1, 2).flatten(0, 1))
-        return Decoded(self.decoder_norm(states), remembered, torch.stack(looks, dim=1) if looks else None)
+        features = self.readout(self.decoder_norm(states))
+        return Decoded(features, remembered, torch.stack(looks, dim=1) if looks else None)

@@ -1,0 +1,3 @@
+from dualkit.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""`dualkit lab`."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from dualkit.errors import DualkitError
+from dualkit.files import CHECKOUT, NOTEBOOKS
+
+
+def copy_lessons(folder: Path) -> list[Path]:
+    """Copy the lessons and solutions that `folder` lacks, and return the new files."""
+    copied = []
+    for lesson in sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("solutions/*.ipynb")]):
+        target = folder / lesson.relative_to(NOTEBOOKS)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            copied.append(Path(shutil.copyfile(lesson, target)))
+    return copied
+
+
+def open_lab(folder: Path | None, browser: bool, port: int | None) -> int:
+    """Serve the lessons until JupyterLab is shut down, and return its exit status."""
+    if importlib.util.find_spec("jupyterlab") is None:
+        raise DualkitError("JupyterLab is not installed. Run: python -m pip install jupyterlab")
+    if folder is None and CHECKOUT:
+        folder = NOTEBOOKS
+    else:
+        folder = folder or Path("dualkit-course")
+        print(f"Copied {len(copy_lessons(folder))} new notebooks to {folder}.", flush=True)
+    first = min(NOTEBOOKS.glob("*.ipynb")).name
+    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{first}"]
+    command += [] if browser else ["--no-browser"]
+    command += [f"--port={port}"] if port else []
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        command.append("--allow-root")
+    server = subprocess.Popen([*command, f"--ServerApp.root_dir={folder.resolve()}"])
+    while True:
+        try:
+            return server.wait()
+        except KeyboardInterrupt:  # the server has had it too, and asks before it shuts down
+            continue

@@ -1,0 +1,37 @@
+"""`dualkit translate`."""
+
+import codecs
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from dualkit.errors import DualkitError
+from dualkit.models import Beam, load_pair
+from dualkit.training import choose_device
+
+LINES_AT_ONCE = 1000  # enough to batch by length, and memory stays flat however long the file is
+
+
+def translate_lines(model: str, to: str, beam: int, file: Path | None) -> None:
+    search, translator = Beam(beam), load_pair(model, choose_device()).translator(to)
+    with file.open("rb") if file else nullcontext(sys.stdin.buffer) as stream:
+        lines = read_lines(stream, str(file or "standard input"))
+        at_once = 1 if stream.isatty() else LINES_AT_ONCE
+        while chunk := list(islice(lines, at_once)):
+            print(*translator.translate(chunk, search), sep="\n", flush=True)
+
+
+def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
+    """Lines of UTF-8, or of UTF-16 with its byte-order mark. Only CR and LF end a line."""
+    buffered = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream)  # type: ignore[type-var]
+    is_utf16 = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding, errors = ("utf-16", "replace") if is_utf16 else ("utf-8-sig", "surrogateescape")
+    for number, line in enumerate(io.TextIOWrapper(buffered, encoding, errors), start=1):
+        if re.search("[\0\udc80-\udcff]", line):  # what the decoder made of bytes that it could not read
+            raise DualkitError(f"Line {number} of {name} is not UTF-8 text. Save it as UTF-8 and try again.")
+        yield line.removesuffix("\n")

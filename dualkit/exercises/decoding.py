@@ -1,0 +1,95 @@
+"""The checkers of lesson 3."""
+
+from collections.abc import Sequence
+
+import torch
+from sacrebleu.metrics import BLEU
+from torch import Tensor
+
+from dualkit.exercises.checking import Function, Verdict, compare, random_tensors
+from dualkit.models.search import beam_step
+
+
+def check_temperature(attempt: Function) -> Verdict:
+    def right(log_probs: Tensor, temperature: float) -> Tensor:
+        powers = log_probs.exp() ** (1 / temperature)
+        return powers / powers.sum(-1, keepdim=True)
+
+    cases = [(random_tensors(n, (n + 2, 5))[0].log_softmax(-1), t) for n, t in enumerate([1.0, 0.5, 2.0])]
+    mistakes: dict[str, Function] = {
+        "Divide by the temperature. Multiplying turns hot into cold.": lambda p, t: right(p, 1 / t),
+        "Your rows do not add up to 1. Normalise again after dividing.": lambda p, t: (p / t).exp(),
+        "Divide the log-probabilities, not the probabilities.": lambda p, t: (p.exp() / t).softmax(-1),
+        "Normalise over the tokens, which are the last dimension.": lambda p, t: (p / t).softmax(0),
+    }
+    return compare(attempt, right, cases, mistakes)
+
+
+def check_beam_step(attempt: Function) -> Verdict:
+    def in_order(step: Function) -> Function:
+        """The K survivors may come in any order."""
+
+        def ordered(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor] | None:
+            if (answer := step(scores, log_probs)) is None:
+                return None
+            parents, tokens = answer
+            order = (parents * log_probs.shape[-1] + tokens).argsort(-1)
+            return parents.gather(-1, order), tokens.gather(-1, order)
+
+        return ordered
+
+    def each_alone(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+        return torch.arange(scores.shape[1]).expand_as(scores), log_probs.argmax(-1)
+
+    cases = []
+    for seed, shape in enumerate([(1, 2, 4), (3, 3, 7), (2, 4, 5), (4, 2, 9)]):
+        scores, logits = random_tensors(seed, shape[:2], shape)
+        cases.append((-2 * scores.abs(), logits.log_softmax(-1)))
+    mistakes: dict[str, Function] = {
+        "You rank by the last token alone. Add each prefix's score so far.": lambda s, p: beam_step(0 * s, p),
+        "These are logarithms: add them, do not multiply.": lambda s, p: beam_step(0 * s, s[:, :, None] * p),
+        "That is K greedy searches. Let all K·V compete: one prefix may have several children.": each_alone,
+        "Parents and tokens have changed places.": lambda s, p: beam_step(s, p)[::-1],
+    }
+    ordered = {advice: in_order(step) for advice, step in mistakes.items()}
+    return compare(in_order(attempt), in_order(beam_step), cases, ordered)
+
+
+def check_bleu(attempt: Function) -> Verdict:
+    scorer = BLEU(tokenize="none", smooth_method="none", force=True)
+
+    def right(outputs: Sequence[str], references: Sequence[str]) -> float:
+        return float(scorer.corpus_score(outputs, [references]).score)
+
+    def without_penalty(outputs: Sequence[str], references: Sequence[str]) -> float:
+        result = scorer.corpus_score(outputs, [references])
+        return float(result.score / result.bp)
+
+    def arithmetic(outputs: Sequence[str], references: Sequence[str]) -> float:
+        result = scorer.corpus_score(outputs, [references])
+        return float(result.bp * sum(result.precisions) / 4)
+
+    def unclipped(outputs: Sequence[str], references: Sequence[str]) -> float:
+        # Nothing is clipped against a reference that is said many times over.
+        repeated = scorer.corpus_score(outputs, [[f"{text} | " * 20 for text in references]])
+        return float(repeated.score / repeated.bp * scorer.corpus_score(outputs, [references]).bp)
+
+    def averaged(outputs: Sequence[str], references: Sequence[str]) -> float:
+        return sum(right([a], [b]) for a, b in zip(outputs, references)) / len(outputs)
+
+    cat, dogs = "the black cat sleeps in the big garden", "two dogs play with a red ball"
+    cases = [
+        ([cat], [cat]),
+        (["the black cat sleeps in the garden"], [cat]),
+        (["the the the black cat sleeps in the the big garden"], [cat]),
+        (["the black cat sleeps in a garden", "two dogs play with a ball"], [cat, dogs]),
+        (["the black cat sleeps in the big garden today", "dogs play"], [cat, dogs]),
+    ]
+    mistakes: dict[str, Function] = {
+        "The brevity penalty is missing: a short output gets off too lightly.": without_penalty,
+        "Your matches are not clipped: a repeated word counts too often.": unclipped,
+        "Take the geometric mean of the four precisions, not their average.": arithmetic,
+        "BLEU runs from 0 to 100: multiply by 100.": lambda *case: right(*case) / 100,
+        "You average the sentences' scores. Add up the counts first, and divide once.": averaged,
+    }
+    return compare(attempt, right, cases, mistakes)

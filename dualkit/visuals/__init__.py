@@ -1,0 +1,58 @@
+"""What a person sees: figures, tables and widgets.
+
+The diagrams are in `diagrams` and `networks`, and the recorded results in `results`.
+"""
+
+from dualkit.visuals.charts import bar_chart, bootstrap_chart, interval_chart, line_chart
+from dualkit.visuals.display import Picture, Table, show_source
+from dualkit.visuals.heatmaps import (
+    attention_heatmap,
+    attention_heatmaps,
+    head_heatmaps,
+    mask_pictures,
+    value_heatmap,
+)
+from dualkit.visuals.live import LiveCurve, training_curves
+from dualkit.visuals.sentences import (
+    alignment_picture,
+    padding_picture,
+    round_trip_picture,
+    translation_picture,
+)
+from dualkit.visuals.trees import beam_tree, sample_tree, tree_picture
+from dualkit.visuals.widgets import (
+    Explorer,
+    attention_explorer,
+    length_explorer,
+    round_trip_explorer,
+    search_explorer,
+)
+
+__all__ = [
+    "Explorer",
+    "LiveCurve",
+    "Picture",
+    "Table",
+    "alignment_picture",
+    "attention_explorer",
+    "attention_heatmap",
+    "attention_heatmaps",
+    "bar_chart",
+    "beam_tree",
+    "bootstrap_chart",
+    "head_heatmaps",
+    "interval_chart",
+    "length_explorer",
+    "line_chart",
+    "mask_pictures",
+    "padding_picture",
+    "round_trip_explorer",
+    "round_trip_picture",
+    "sample_tree",
+    "search_explorer",
+    "show_source",
+    "training_curves",
+    "translation_picture",
+    "tree_picture",
+    "value_heatmap",
+]

@@ -1,0 +1,69 @@
+"""Boxes, arrows and rows of words, placed in inches from the top left corner."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
+
+from dualkit.visuals.display import Picture
+from dualkit.visuals.style import GREY, INK, tint
+
+Point = tuple[float, float]
+
+LETTER = 0.0837  # inches: the width of a character of the 10-point monospace font
+
+
+class Canvas:
+    def __init__(self, width: float, height: float, formulas: bool = False) -> None:
+        """Only a diagram whose labels are all ours may ask for `formulas` between dollar signs."""
+        self.figure, self.formulas = Figure(figsize=(width, height)), formulas
+        self.axes = self.figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+        self.axes.set_axis_off()
+
+    def text(self, at: Point, text: str, **style: Any) -> None:
+        self.axes.text(*at, text, parse_math=self.formulas, **{"ha": "center", "va": "center", **style})
+
+    def note(self, at: Point, text: str, **style: Any) -> None:
+        self.text(at, text, **{"color": "#555555", "fontsize": 9, **style})
+
+    def box(
+        self, at: Point, text: str, colour: str, size: Point = (0.7, 0.4), strength: float = 0.2, **style: Any
+    ) -> None:
+        corner = (at[0] - size[0] / 2, at[1] - size[1] / 2)
+        shape = "round,pad=0,rounding_size=0.06"
+        self.axes.add_patch(
+            FancyBboxPatch(corner, *size, shape, fc=tint(colour, strength), ec=colour, zorder=2)
+        )
+        self.text(at, text, **style)
+
+    def arrow(self, start: Point, end: Point, colour: str = GREY, bend: float = 0, **style: Any) -> None:
+        style = {"arrowstyle": "-|>", "lw": 1.2, "mutation_scale": 11, "shrinkA": 0, "shrinkB": 0, **style}
+        self.axes.add_patch(
+            FancyArrowPatch(start, end, color=colour, connectionstyle=f"arc3,rad={bend}", **style)
+        )
+
+    def line(self, start: Point, end: Point, colour: str = GREY, **style: Any) -> None:
+        self.axes.plot(*zip(start, end), color=colour, **{"zorder": 1, **style})
+
+    def word(self, at: Point, word: str, colour: str, strength: float = 0.2) -> None:
+        ink = "white" if strength > 0.7 else INK
+        self.box(at, word, colour, (word_width(word), 0.28), strength, family="monospace", color=ink)
+
+    def picture(self, alt: str) -> Picture:
+        return Picture.of(self.figure, alt)
+
+
+def word_width(word: str) -> float:
+    return LETTER * len(word) + 0.14
+
+
+def flow(words: Sequence[str], left: float, right: float, top: float, leading: float = 0.36) -> list[Point]:
+    """The centres of word boxes that run like text between two margins."""
+    centres, x, y = [], left, top
+    for word in words:
+        if x > left and x + word_width(word) > right:
+            x, y = left, y + leading
+        centres.append((x + word_width(word) / 2, y))
+        x += word_width(word) + 0.06
+    return centres

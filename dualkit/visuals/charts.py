@@ -1,0 +1,98 @@
+"""Lines, bars and intervals."""
+
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dualkit.evaluation import Comparison
+from dualkit.visuals.display import Picture
+from dualkit.visuals.style import BLUE, INK, MARKERS, RED, SERIES, panels, styled, tint
+
+Series = Mapping[str, tuple[Sequence[float] | Sequence[str], Sequence[float]]]  # a name → its x and y
+
+
+def _chart(title: str, x_label: str, y_label: str, height: float = 3.3) -> tuple[Figure, Axes]:
+    figure, (axes,) = panels(7.2, height)
+    axes.set(title=title, xlabel=x_label, ylabel=y_label)
+    axes.grid(axis="y")
+    return figure, axes
+
+
+def draw_lines(axes: Axes, series: Series) -> None:
+    """Lines differ in marker or dashes as well as in colour."""
+    for n, (name, (xs, ys)) in enumerate(series.items()):
+        marker, dashes = (MARKERS[n % 6], "-") if len(xs) <= 12 else ("", ["-", "--", "-.", ":"][n % 4])
+        axes.plot(xs, ys, label=name, color=SERIES[n % 6], marker=marker, ls=dashes, lw=1.8, clip_on=False)
+    axes.set_ylim(
+        bottom=min(0, axes.get_ylim()[0]) if any(min(ys, default=0) < 0 for _, ys in series.values()) else 0
+    )
+    axes.set_ylim(top=axes.get_ylim()[1] * 1.06)
+
+
+@styled
+def line_chart(series: Series, x_label: str, y_label: str, title: str, log_x: bool = False) -> Picture:
+    figure, axes = _chart(title, x_label, y_label)
+    draw_lines(axes, series)
+    if len(series) > 1:
+        axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5))
+    if log_x:
+        ticks = sorted({float(x) for xs, _ in series.values() for x in xs})
+        axes.set_xscale("log")
+        axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+        axes.minorticks_off()
+    ends = "; ".join(f"{name} goes from {ys[0]:.1f} to {ys[-1]:.1f}" for name, (_, ys) in series.items())
+    return Picture.of(figure, f"{title}. Lines of {y_label} against {x_label}: {ends}.")
+
+
+@styled
+def bar_chart(
+    labels: Sequence[str],
+    series: Mapping[str, Sequence[float]],
+    x_label: str,
+    y_label: str,
+    title: str,
+    digits: int = 1,
+) -> Picture:
+    """A group of bars for each label, with their values written on them."""
+    figure, axes = _chart(title, x_label, y_label)
+    width = 0.76 / len(series)
+    for n, (name, values) in enumerate(series.items()):
+        places = [group + (n - (len(series) - 1) / 2) * width for group in range(len(labels))]
+        bars = axes.bar(places, values, width * 0.92, label=name, color=SERIES[n % 6])
+        axes.bar_label(bars, fmt=f"%.{digits}f", fontsize=9 if len(series) == 1 else 7.5, padding=2)
+    axes.set_xticks(range(len(labels)), labels)
+    axes.margins(y=0.12)
+    if len(series) > 1:
+        axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5))
+    heights = "; ".join(
+        f"{name}: {', '.join(f'{v:.{digits}f}' for v in values)}" for name, values in series.items()
+    )
+    return Picture.of(figure, f"{title}. Bars of {y_label} for {', '.join(labels)}. {heights}.")
+
+
+@styled
+def bootstrap_chart(comparison: Comparison, x_label: str, title: str) -> Picture:
+    """The differences on all the resampled test sets, with their middle 95% marked."""
+    figure, axes = _chart(title, x_label, "resampled test sets")
+    axes.axvspan(comparison.low, comparison.high, color=tint(BLUE, 0.15), label="95% interval")
+    axes.hist(comparison.resampled, bins=30, color=BLUE, rwidth=0.9)
+    axes.axvline(0, color=RED, ls="--", label="no difference")
+    axes.axvline(comparison.difference, color=INK, label="observed")
+    axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5))
+    return Picture.of(figure, f"{title}. A histogram of {x_label} around {comparison}.")
+
+
+@styled
+def interval_chart(intervals: Mapping[str, tuple[float, float, float]], x_label: str, title: str) -> Picture:
+    """Each entry is (estimate, low, high). An interval that holds zero gets a hollow dot."""
+    figure, (axes,) = panels(7.2, 1.1 + 0.34 * len(intervals))
+    axes.set(title=title, xlabel=x_label, ylim=(len(intervals) - 0.5, -0.5))
+    axes.axvline(0, color=RED, ls="--")
+    for row, (estimate, low, high) in enumerate(intervals.values()):
+        axes.plot([low, high], [row, row], color=BLUE, lw=2)
+        axes.plot(estimate, row, "o", color=BLUE, mfc="white" if low <= 0 <= high else BLUE)
+    axes.set_yticks(range(len(intervals)), list(intervals))
+    axes.grid(axis="x")
+    listed = "; ".join(f"{name}: {low:+.1f} to {high:+.1f}" for name, (_, low, high) in intervals.items())
+    return Picture.of(figure, f"{title}. Intervals of {x_label}: {listed}.")

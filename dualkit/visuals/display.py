@@ -1,0 +1,123 @@
+"""What a notebook shows: pictures, tables and source code. Users' text stays text in all of them."""
+
+import base64
+import html
+import inspect
+import io
+import textwrap
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+from dualkit.files import write_atomically
+
+DPI = 150  # shown at two thirds of its pixels, so that it stays sharp on a dense screen
+
+
+def escape(text: str) -> str:
+    """Text for HTML. A dollar sign gets an element of its own, so MathJax never finds a formula."""
+    return html.escape(text).replace("$", "<span>$</span>")
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    png: bytes
+    alt: str  # what the picture shows, for those who cannot see it
+    width: int
+
+    @classmethod
+    def of(cls, figure: Figure, alt: str) -> "Picture":
+        raw, packed = io.BytesIO(), io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # an emoji is drawn as a box
+            figure.savefig(raw, format="tiff", dpi=DPI, facecolor="white")  # white in a dark theme too
+        image = Image.open(raw).convert("RGB")
+        # A palette of 256 colours keeps a notebook a third of the size.
+        image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
+        return cls(packed.getvalue(), alt, image.width * 2 // 3)
+
+    def __repr__(self) -> str:
+        return f"[Figure: {self.alt}]"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return self.png, {"alt": self.alt, "width": self.width}
+
+    def as_html(self) -> str:
+        source = f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+        return (
+            f'<img src="{source}" alt="{html.escape(self.alt)}" width="{self.width}" style="max-width:100%">'
+        )
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.png)
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Floats are shown with `digits` decimals, and columns of numbers are aligned to the right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    caption: str = ""
+    digits: int = 1
+
+    def _text(self, value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.{self.digits}f}"
+        return f"{value:,}" if type(value) is int else str(value)
+
+    def _cells(self) -> list[list[str]]:
+        return [[self._text(value) for value in row] for row in (self.header, *self.rows)]
+
+    def _numeric(self) -> list[bool]:
+        return [any(type(row[n]) in (int, float) for row in self.rows) for n in range(len(self.header))]
+
+    def __repr__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells)]
+        lines = [
+            "  ".join(
+                c.rjust(w) if right else c.ljust(w) for c, w, right in zip(row, widths, self._numeric())
+            )
+            for row in cells
+        ]
+        return "\n".join(line.rstrip() for line in [*lines, self.caption] if line)
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, row: list[str]) -> str:
+            sides = ["right" if right else "left" for right in self._numeric()]
+            cells = (f'<{tag} style="text-align:{s}">{escape(c)}</{tag}>' for c, s in zip(row, sides))
+            return f"<tr>{''.join(cells)}</tr>"
+
+        header, *rows = self._cells()
+        table = f"<table><thead>{line('th', header)}</thead><tbody>{''.join(line('td', r) for r in rows)}"
+        return f"{table}</tbody></table>" + (
+            f"<p><small>{escape(self.caption)}</small></p>" if self.caption else ""
+        )
+
+    def as_markdown(self) -> str:
+        header, *rows = ([escape(cell).replace("|", "\\|") for cell in row] for row in self._cells())
+        rule = ["---:" if right else "---" for right in self._numeric()]
+        table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        return f"{table}\n\n{escape(self.caption)}".strip()
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    code: str
+
+    def __repr__(self) -> str:
+        return self.code
+
+    def _repr_markdown_(self) -> str:
+        return f"```python\n{self.code}\n```"
+
+
+def show_source(*things: Any) -> Source:
+    """The real code of some functions or classes, so that a lesson cannot drift from the package."""
+    return Source("\n\n".join(textwrap.dedent(inspect.getsource(thing)).strip() for thing in things))

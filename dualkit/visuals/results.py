@@ -1,0 +1,113 @@
+"""Tables and figures of recorded results, for the lessons and the docs alike."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from dualkit.experiments import Record, Run, load_record
+from dualkit.visuals.charts import interval_chart, line_chart
+from dualkit.visuals.display import Picture, Table
+
+
+def _provenance(*records: Record) -> str:
+    commands = " and ".join(record.command for record in records)
+    return f"Recorded on {records[0].hardware}. To reproduce: {commands}"
+
+
+def _gain(run: Run) -> str:
+    gain, low, high = (run.metrics[name] for name in ("gain", "gain low", "gain high"))
+    return "–" if low == high == 0 else f"{gain:+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def _scores(run: Run) -> list[object]:
+    return [run.metrics["bleu"], run.metrics["chrf"], f"{run.metrics['length ratio']:.2f}"]
+
+
+def checkpoint_table() -> Table:
+    """The shipped pairs on Multi30k's test set."""
+    records = [load_record(name) for name in ("multi30k-en-fr", "multi30k-en-de")]
+    rows = [
+        [run.direction, *_scores(run), run.metrics["round-trip bleu"], run.metrics["parameters"]]
+        for record in records
+        for run in record.runs
+    ]
+    header = ["direction", "BLEU", "chrF", "length ratio", "round-trip BLEU", "parameters"]
+    return Table(header, rows, _provenance(*records))
+
+
+def data_size_table() -> Table:
+    record = load_record("data-size")
+    rows = [[run.metrics["pairs"], *_scores(run)] for run in record.runs]
+    return Table(["training pairs", "BLEU", "chrF", "length ratio"], rows, _provenance(record))
+
+
+def data_size_chart() -> Picture:
+    record = load_record("data-size")
+    series = {
+        "en→fr": ([run.metrics["pairs"] for run in record.runs], [run.metrics["bleu"] for run in record.runs])
+    }
+    title = f"Recorded: Multi30k, English→French ({record.command})"
+    return line_chart(series, "training pairs (log scale)", "test BLEU", title, log_x=True)
+
+
+def architecture_table() -> Table:
+    record = load_record("architectures")
+    rows = [[run.method, *_scores(run), _gain(run), run.metrics["parameters"]] for run in record.runs]
+    header = ["model", "BLEU", "chrF", "length ratio", "BLEU over the attention GRU (95%)", "parameters"]
+    return Table(header, rows, _provenance(record))
+
+
+def length_chart(methods: Sequence[str]) -> Picture:
+    """BLEU by source length, for some of the models in `architecture_table`."""
+    record, series = load_record("architectures"), {}
+    for method in methods:
+        (run,) = record.select(method=method)
+        bands = [name.removeprefix("bleu ") for name in run.metrics if name.startswith("bleu ")]
+        labels = [f"{band}\n({run.metrics[f'sentences {band}']:.0f})" for band in bands]
+        series[method] = (labels, [run.metrics[f"bleu {band}"] for band in bands])
+    title = f"Recorded: Multi30k en→fr ({record.command})"
+    return line_chart(series, "source length in words (and number of sentences)", "test BLEU", title)
+
+
+def decoding_table() -> Table:
+    record = load_record("decoding")
+    rows = [[run.method, *_scores(run), _gain(run)] for run in record.runs]
+    return Table(
+        ["search", "BLEU", "chrF", "length ratio", "BLEU over greedy (95%)"], rows, _provenance(record)
+    )
+
+
+def beam_chart() -> Picture:
+    record = load_record("decoding")
+    intervals = {
+        run.method: (run.metrics["gain"], run.metrics["gain low"], run.metrics["gain high"])
+        for run in record.runs
+        if run.method.startswith("beam")
+    }
+    return interval_chart(
+        intervals, "BLEU over greedy search, with 95% intervals", "Recorded: Multi30k en→fr"
+    )
+
+
+def _words_right(run: Run) -> float:
+    return 100 - run.metrics["word error rate"]
+
+
+def game_table(runs: Sequence[Run]) -> Table:
+    """One run of the demo."""
+    rows = [
+        [run.direction, run.method, _words_right(run), run.metrics["symbol error rate"], _gain(run)]
+        for run in runs
+    ]
+    return Table(
+        ["direction", "model", "words right %", "edits per 100 symbols", "over the control (95%)"], rows
+    )
+
+
+def game_seeds_table() -> Table:
+    """The demo's percentage of words right, on every recorded seed."""
+    record, rows = load_record("cmudict-game"), []
+    for direction, method in dict.fromkeys((run.direction, run.method) for run in record.runs):
+        scores = [_words_right(run) for run in record.select(direction=direction, method=method)]
+        rows.append([direction, method, fmean(scores), *scores])
+    seeds = [f"seed {seed}" for seed in dict.fromkeys(run.seed for run in record.runs)]
+    return Table(["direction", "model", "mean", *seeds], rows, _provenance(record))

@@ -1,0 +1,103 @@
+"""Pictures of sentences, word by word."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from torch import Tensor
+
+from dualkit.corpora import PAD
+from dualkit.corpora.phrasebook import Aligned
+from dualkit.corpora.tokenizers import split_words
+from dualkit.visuals.canvas import Canvas, flow
+from dualkit.visuals.display import Picture
+from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, panels, styled, tint
+
+WIDTH = 8.4
+MOST_WORDS = 120  # drawn in one row of a picture
+
+Row = Sequence[tuple[str, str, float]]  # each word, its colour and that colour's strength
+
+
+def _rows(rows: Mapping[str, Row], legend: str, alt: str) -> Picture:
+    """Labelled rows of word boxes that wrap like text."""
+    placed, top = [], 0.3
+    for label, row in rows.items():
+        row = row if len(row) <= MOST_WORDS else [*row[:MOST_WORDS], ("…", GREY, 0.0)]
+        centres = flow([word for word, _, _ in row], 1.25, WIDTH - 0.1, top)
+        placed.append((label, top, row, centres))
+        top = (centres[-1][1] if centres else top) + 0.52
+    canvas = Canvas(WIDTH, top + 0.1)
+    for label, y, row, centres in placed:
+        canvas.note((1.12, y), label, ha="right", fontsize=10)
+        for (word, colour, strength), centre in zip(row, centres):
+            canvas.word(centre, word, colour, strength)
+    canvas.note((1.25, top - 0.1), legend, ha="left")
+    return canvas.picture(alt)
+
+
+def _marked(text: str, against: str, colour: str) -> Row:
+    """The words of `text`. Those that `against` lacks, or has fewer times, are dark red."""
+    unused, row = Counter(against.split()), []
+    for word in text.split():
+        row.append((word, colour, 0.15) if unused[word] > 0 else (word, RED, 0.9))
+        unused[word] -= 1
+    return row
+
+
+@styled
+def round_trip_picture(start: str, there: str, back: str, languages: Sequence[str]) -> Picture:
+    rows = {
+        f"start ({languages[0]})": _marked(start, start, BLUE),
+        f"there ({languages[1]})": _marked(there, there, ORANGE),
+        f"back ({languages[0]})": _marked(back, start, BLUE),
+    }
+    same = start.split() == back.split()
+    legend = "It came back unchanged." if same else "It came back changed. Dark words are new."
+    return _rows(rows, legend, f"A round trip: “{start}” becomes “{there}” and comes back as “{back}”.")
+
+
+@styled
+def translation_picture(source: str, output: str, reference: str | None = None) -> Picture:
+    """A model's output under its source and, if there is one, over the reference."""
+    rows = {"source": _marked(source, source, BLUE), "model": _marked(output, reference or output, ORANGE)}
+    if reference:
+        rows["reference"] = _marked(reference, reference, GREEN)
+    legend = "Dark words have no match in the reference." if reference else ""
+    return _rows(
+        rows, legend, f"The model translates “{source}” as “{output}”. Reference: {reference or 'none'}."
+    )
+
+
+@styled
+def alignment_picture(examples: Sequence[Aligned]) -> Picture:
+    """English over French, with a line for each gold link."""
+    sides = [[split_words(text) for text in (example.english, example.french)] for example in examples]
+    places = [[[1.0 + 1.35 * x for x, _ in flow(words, 0, math.inf, 0)] for words in both] for both in sides]
+    canvas = Canvas(max(xs[-1] for both in places for xs in both) + 0.9, 1.5 * len(examples) - 0.2)
+    for n, example in enumerate(examples):
+        top, bottom = 1.5 * n + 0.3, 1.5 * n + 1.0
+        for side, (label, colour, y) in enumerate([("English", BLUE, top), ("French", ORANGE, bottom)]):
+            canvas.note((0.8, y), label, ha="right", fontsize=10)
+            for word, x in zip(sides[n][side], places[n][side]):
+                canvas.word((x, y), word, colour)
+        for i, j in sorted(example.links):
+            canvas.line((places[n][0][i], top + 0.14), (places[n][1][j], bottom - 0.14), GREEN, lw=1.5)
+    pairs = "; ".join(f"“{example.english}” over “{example.french}”" for example in examples)
+    return canvas.picture(f"Lines join the words that translate each other: {pairs}.")
+
+
+@styled
+def padding_picture(batches: Mapping[str, Tensor]) -> Picture:
+    """Padded [sentences, tokens] batches side by side, to the same scale."""
+    figure, axes = panels(7.6, 3.1, len(batches))
+    longest, titles = max(batch.shape[1] for batch in batches.values()), []
+    for panel, (name, batch) in zip(axes, batches.items()):
+        rows, lengths = range(1, len(batch) + 1), (batch != PAD).sum(1).tolist()
+        panel.barh(rows, batch.shape[1], color=tint(GREY, 0.3), label="padding")
+        panel.barh(rows, lengths, color=BLUE, label="real tokens")
+        titles.append(f"{name}: {float((batch == PAD).float().mean()):.0%} padding")
+        panel.set(title=titles[-1], xlabel="position", ylabel="sentence", xlim=(0, longest))
+        panel.set_ylim(len(batch) + 0.6, 0.4)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return Picture.of(figure, f"Batches with a bar for each sentence. {'. '.join(titles)}.")

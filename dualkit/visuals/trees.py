@@ -1,0 +1,107 @@
+"""Searches drawn as trees of prefixes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from dualkit.corpora import PAD, pad
+from dualkit.models import Beam, Sampling, Translator
+from dualkit.models.layers import evaluating
+from dualkit.visuals.canvas import Canvas, word_width
+from dualkit.visuals.display import Picture
+from dualkit.visuals.style import BLUE, GREY, ORANGE, styled
+
+Prefix = tuple[str, ...]
+
+MOST_STEPS = 14  # drawn; a longer search is cut off with "…"
+
+
+@styled
+def tree_picture(
+    chances: Mapping[Prefix, float],
+    kept: Collection[Prefix],
+    best: Prefix,
+    title: str,
+    legend: str = "Dark: the result. Pale: kept. Dotted: dropped.",
+) -> Picture:
+    """Prefixes with their probabilities: the path to `best` dark, other `kept` ones pale, the rest grey."""
+    columns: list[list[Prefix]] = [[()]]
+    for depth in range(1, min(MOST_STEPS, max(map(len, chances), default=0)) + 1):
+        here = [prefix for prefix in chances if len(prefix) == depth]
+        columns.append(sorted(here, key=lambda p: (columns[-1].index(p[:-1]), -chances[p])))  # no lines cross
+    gap = 0.22 if len(columns) > 5 else 0.8
+    widths = [
+        max(0.4, *(word_width(prefix[-1] if prefix else "<s>") for prefix in column)) for column in columns
+    ]
+    rows = max(map(len, columns))
+    canvas = Canvas(max(6.4, sum(widths) + gap * len(columns) + 0.3), 0.56 * rows + 0.95)
+    canvas.text((0.1, 0.2), title, ha="left", fontsize=11)
+
+    x, ends = 0.1, {}
+    for column, width in zip(columns, widths):
+        for row, prefix in enumerate(column):
+            y, word = 0.7 + 0.56 * (row + (rows - len(column)) / 2), prefix[-1] if prefix else "<s>"
+            chosen = prefix == best[: len(prefix)]
+            colour, strength = (BLUE, 0.95) if chosen else (ORANGE, 0.25) if prefix in kept else (GREY, 0.0)
+            canvas.word((x + word_width(word) / 2, y), word, colour, strength)
+            ends[prefix] = (x + word_width(word), y)
+            if prefix:
+                canvas.note((x + word_width(word) / 2, y + 0.23), f"{chances[prefix]:.2g}", fontsize=8)
+                parent_x, parent_y = ends[prefix[:-1]]
+                look = {"lw": 2, "zorder": 1.5} if chosen else {"lw": 1, "ls": "-" if prefix in kept else ":"}
+                canvas.line((parent_x, parent_y), (x - gap, parent_y), colour, **look)
+                canvas.line((x - gap, parent_y), (x, y), colour, **look)
+        x += width + gap
+    if max(map(len, chances), default=0) > MOST_STEPS:
+        canvas.text((x, 0.42 + 0.28 * rows), "…")
+    canvas.note((0.1, 0.56 * rows + 0.75), f"{legend} Numbers: probability of the whole prefix.", ha="left")
+    return canvas.picture(f"{title}. A tree of {len(chances)} prefixes; the result is {' '.join(best)}.")
+
+
+def beam_tree(translator: Translator, text: str, beam: Beam) -> Picture:
+    """Runs the real search and watches it: what it keeps at each step, and the best prefix that it drops."""
+    vocabulary = translator.target_tokenizer.vocabulary
+    chances: dict[Prefix, float] = {}
+    kept: set[Prefix] = set()
+    prefixes: list[Prefix] = [()] * beam.width
+
+    def watch(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+        parents, tokens = beam.step(scores, log_probs)
+        extended = scores[0, :, None] + log_probs[0]
+        runner_up = divmod(int(extended.flatten().topk(beam.width + 1).indices[-1]), len(vocabulary))
+        grown = []
+        for parent, token in [*zip(parents[0].tolist(), tokens[0].tolist()), runner_up]:
+            grown.append(prefixes[parent] if token == PAD else (*prefixes[parent], vocabulary[token]))
+            if extended[parent, token].isfinite():
+                chances[grown[-1]] = float(extended[parent, token].exp())
+        prefixes[:] = grown[:-1]
+        kept.update(prefixes)
+        return parents, tokens
+
+    best = translator.candidates([text], replace(beam, step=watch))[0][0]
+    title = "Greedy search" if beam.width == 1 else f"Beam of {beam.width}"
+    return tree_picture(
+        chances, kept, tuple(vocabulary[token] for token in best.tokens), f"{title}: {best.text}"
+    )
+
+
+@torch.no_grad()
+def sample_tree(translator: Translator, text: str, sampling: Sampling) -> Picture:
+    """The paths that some samples take, with the likeliest of them dark."""
+    found = translator.candidates([text], sampling)[0]
+    model, pieces = translator.model, translator.target_tokenizer.pieces
+    source = pad([translator.source_tokenizer.encode(text)], model.device)
+    with evaluating(model):
+        running = (
+            model.log_prob(source, pad([f.tokens for f in found], model.device)).per_token.cumsum(1).exp()
+        )
+    chances = {
+        tuple(pieces(sample.tokens[: n + 1])): row[n]
+        for sample, row in zip(found, running.tolist())
+        for n in range(len(sample.tokens))
+    }
+    best = tuple(pieces(max(found, key=lambda sample: sample.log_prob).tokens))
+    title = f"{sampling.count} samples at temperature {sampling.temperature:g}"
+    return tree_picture(chances, chances, best, title, "Dark: the likeliest sample. Pale: the others.")

@@ -1,0 +1,168 @@
+"""Widgets: controls over a picture. They use only what ipywidgets 7.7 and 8 both have."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.display import display
+
+from dualkit.corpora import Pair
+from dualkit.errors import DualkitError
+from dualkit.models import Beam, DualPair, Trace, Translator
+from dualkit.visuals.display import Picture, escape
+from dualkit.visuals.heatmaps import decoding_step, head_weights
+from dualkit.visuals.sentences import round_trip_picture, translation_picture
+from dualkit.visuals.trees import beam_tree
+
+
+class Explorer:
+    """Calls `draw` with the controls' values whenever one of them changes.
+
+    With DUALKIT_STILLS set it shows the first picture alone: GitHub cannot run a widget.
+    """
+
+    def __init__(self, draw: Callable[..., Picture], **controls: Any) -> None:
+        self.draw, self.controls, self.view = draw, controls, widgets.HTML()
+        self.picture: Picture | None = None
+        self._drawing = False
+        for control in controls.values():
+            control.observe(self.refresh, "value")
+        self.refresh()
+
+    def refresh(self, _change: object = None) -> None:
+        if self._drawing:  # `draw` may itself move a slider
+            return
+        self._drawing = True
+        try:
+            self.picture = self.draw(**{name: control.value for name, control in self.controls.items()})
+            self.view.value = self.picture.as_html()
+        except DualkitError as error:
+            self.picture, self.view.value = None, f'<p role="alert">{escape(str(error))}</p>'
+        finally:
+            self._drawing = False
+
+    def _ipython_display_(self) -> None:
+        if os.environ.get("DUALKIT_STILLS"):
+            display(self.picture)
+        else:
+            controls = widgets.Box(list(self.controls.values()), layout={"flex_flow": "row wrap"})
+            display(widgets.VBox([controls, self.view]))
+
+
+def _sentence_box(text: str) -> Any:
+    return widgets.Text(text, description="sentence", continuous_update=False, layout={"width": "95%"})
+
+
+def _directions(pair: DualPair, to: str | None) -> Any:
+    options = [
+        (pair.translator(language).direction, language) for language in ([to] if to else pair.languages[::-1])
+    ]
+    return widgets.Dropdown(options=options, description="direction", layout={"width": "15em"})
+
+
+def _require_text(text: str) -> None:
+    if not text.strip():
+        raise DualkitError("Type a sentence, then press Enter.")
+
+
+def round_trip_explorer(pair: DualPair, examples: Sequence[str]) -> Explorer:
+    """Type a sentence or pick one of the `examples` (in X's language), and see it go there and back."""
+    sentence, direction = _sentence_box(examples[0]), _directions(pair, None)
+    menu = widgets.Dropdown(options=list(examples), description="examples", layout={"width": "36em"})
+    picked = menu.value
+
+    def draw(text: str, to: str, example: str) -> Picture:
+        nonlocal picked
+        if example != picked:
+            picked = text = sentence.value = example
+            to = direction.value = pair.languages[1]
+        _require_text(text)
+        forward = pair.translator(to)
+        there = forward(text, Beam())
+        return round_trip_picture(
+            text, there, pair.translator(forward.source)(there, Beam()), (forward.source, to)
+        )
+
+    return Explorer(draw, text=sentence, to=direction, example=menu)
+
+
+def length_explorer(translator: Translator, examples: Sequence[Pair]) -> Explorer:
+    """Slide through (source, reference) `examples` by their length in words."""
+    by_length: dict[int, list[Pair]] = {}
+    for example in examples:
+        by_length.setdefault(len(example[0].split()), []).append(example)
+    lengths = sorted(by_length)
+
+    def draw(length: int, number: int) -> Picture:
+        source, reference = by_length[length][(number - 1) % len(by_length[length])]
+        return translation_picture(source, translator(source), reference)
+
+    return Explorer(
+        draw,
+        length=widgets.SelectionSlider(
+            options=lengths, value=lengths[len(lengths) // 2], description="words", continuous_update=False
+        ),
+        number=widgets.IntSlider(1, 1, 10, description="example", continuous_update=False),
+    )
+
+
+def search_explorer(translator: Translator, text: str) -> Explorer:
+    """The tree of a beam search, under your choice of width and length penalty."""
+
+    def draw(text: str, width: int, penalty: float) -> Picture:
+        _require_text(text)
+        return beam_tree(translator, text, Beam(width, penalty))
+
+    return Explorer(
+        draw,
+        text=_sentence_box(text),
+        width=widgets.IntSlider(2, 1, 6, description="width", continuous_update=False),
+        penalty=widgets.FloatSlider(
+            1, min=0, max=2, step=0.25, description="penalty", continuous_update=False
+        ),
+    )
+
+
+def attention_explorer(pair: DualPair, text: str, to: str | None = None) -> Explorer:
+    """Type a sentence, pick the direction, layer and head, and step through greedy decoding.
+
+    `to` limits it to one direction. Otherwise, turning the direction round takes the translation along.
+    """
+    sentence, direction = _sentence_box(text), _directions(pair, to)
+
+    @lru_cache(maxsize=1)
+    def translate(text: str, to: str) -> Trace:
+        return pair.translator(to).trace(text)
+
+    shown = (text, direction.value)
+    first = translate(*shown)
+    head_weights(first)  # refuses a model without attention
+    layers, heads = first.attention.shape[:2] if first.attention is not None else (0, 0)
+    slider = widgets.IntSlider(max(1, len(first.target) * 2 // 3), 1, len(first.target), description="step")
+    slider.continuous_update = False
+
+    def draw(text: str, to: str, layer: int, head: int, step: int) -> Picture:
+        nonlocal shown
+        _require_text(text)
+        if to != shown[1] and text == shown[0]:
+            text = sentence.value = translate(*shown).text
+        trace = translate(text, to)
+        if (text, to) != shown:
+            shown, slider.max = (text, to), len(trace.target)
+            step = slider.value = slider.max
+        weights = head_weights(trace, layer - 1, head - 1)
+        return decoding_step(trace, pair.translator(to).target_tokenizer.vocabulary, step, weights)
+
+    narrow = {"width": "10em"}
+    return Explorer(
+        draw,
+        text=sentence,
+        to=direction,
+        layer=widgets.Dropdown(
+            options=range(1, layers + 1), value=layers, description="layer", layout=narrow
+        ),
+        head=widgets.Dropdown(options=range(1, heads + 1), description="head", layout=narrow),
+        step=slider,
+    )
