@@ -1,0 +1,19 @@
+# From the checkout: conda env create -f environment.yml && conda activate dualkit && dualkit lab
+name: dualkit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch>=2.6
+  - ipywidgets>=7.7
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.10
+  - numpy>=2.0
+  - pooch>=1.8
+  - safetensors>=0.4.3
+  - tqdm>=4.66
+  - typer>=0.15
+  - pip
+  - pip:
+      - -e .[lab,dev]

@@ -1,0 +1,32 @@
+import pytest
+from hypothesis import settings
+
+from dualkit.corpora import load_phrasebook
+from dualkit.models import Architecture, build_pair, load_pair
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return load_phrasebook(train=300, held_out=20).with_few_pairs(100)
+
+
+@pytest.fixture(scope="session")
+def tokenizers(corpus):
+    return corpus.learn_tokenizers()
+
+
+@pytest.fixture
+def make_pair(corpus, tokenizers):
+    def make(kind="attention", cell="gru", dropout=0.1, seed=0):
+        architecture = Architecture(kind, cell, embedding=8, hidden=12, heads=2, dropout=dropout)
+        return build_pair(corpus.languages, tokenizers, architecture, seed)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return load_pair("multi30k-en-fr")

@@ -1,0 +1,113 @@
+"""Each solution is taken from the lesson itself. A wrong answer is that solution with one edit."""
+
+import math
+import re
+from collections import Counter
+
+import jupytext
+import pytest
+import torch
+
+from dualkit import exercises
+from dualkit.corpora import BOS, PAD
+from tools.build_notebooks import SOURCES
+
+# function: its checker, then (a piece of the solution, the usual mistake in its place, what the checker says)
+EXERCISES = {
+    "crossings": ("crossings", [("i < k and j > m", "(i - k) * (j - m) < 0", "twice")]),
+    "return_probability": (
+        "return_probability",
+        [("sum(", "max(", "single path"), ("chance * ", "", "Weight")],
+    ),
+    "reconstruction_scores": (
+        "reconstruction_scores",
+        [("forward.translate(texts), texts", "texts, forward.translate(texts)", "swapped")],
+    ),
+    "gru_step": (
+        "gru_step",
+        [("u * h + (1 - u) * n", "(1 - u) * h + u * n", "changed places"), ("r * h_n", "h_n", "reset gate")],
+    ),
+    "decoder_inputs": (
+        "decoder_inputs",
+        [("targets[:, :-1]", "targets", "too many"), ("BOS", "PAD", "not PAD")],
+    ),
+    "token_loss": ("token_loss", [("[targets != PAD]", "", "Padding"), ("-chosen", "chosen", "sign")]),
+    "heated": ("temperature", [("/ temperature", "* temperature", "Divide by the temperature")]),
+    "beam_step": (
+        "beam_step",
+        [("scores[:, :, None] + ", "", "last token alone"), ("None] + ", "None] * ", "logarithms")],
+    ),
+    "my_bleu": (
+        "bleu",
+        [
+            ("min(1, math.exp(1 - r / c)) * ", "", "brevity"),
+            (
+                "(ngrams(a, n) & ngrams(b, n)).total()",
+                "sum(c for g, c in ngrams(a, n).items() if g in ngrams(b, n))",
+                "clip",
+            ),
+        ],
+    ),
+    "attend": ("attend", [(".masked_fill(~mask, -torch.inf)", "", "Padding"), ("-torch.inf", "0", "exp(0)")]),
+    "dot_product_attention": ("dot_product_attention", [(" / keys.shape[-1] ** 0.5", "", "not scaled")]),
+    "causal_mask": ("causal_mask", [("tril()", "triu()", "transposed"), ("tril()", "tril(-1)", "itself")]),
+}
+CELLS = [cell for source in SOURCES for cell in jupytext.read(source, fmt="py:percent").cells]
+
+
+def code(name, tag):
+    (cell,) = (c for c in CELLS if tag in c.metadata.get("tags", []) and c.source.startswith(f"def {name}("))
+    return cell.source
+
+
+def define(name, source):
+    names = {"torch": torch, "math": math, "Counter": Counter, "BOS": BOS, "PAD": PAD}
+    given = next(cell.source for cell in CELLS if "def ngrams" in cell.source)
+    exec(f"{given}\n{source}", names)
+    return names[name]
+
+
+def verdict(name, source):
+    return getattr(exercises, f"check_{EXERCISES[name][0]}")(define(name, source))
+
+
+def test_every_exercise_is_listed_here():
+    stubs = [cell.source for cell in CELLS if "exercise" in cell.metadata.get("tags", [])]
+    assert [re.match(r"def (\w+)", stub)[1] for stub in stubs] == list(EXERCISES)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes_and_the_stub_does_not(name):
+    assert verdict(name, code(name, "solution"))
+    stub = verdict(name, code(name, "exercise"))
+    assert not stub and "Not attempted" in stub.message
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "advice"),
+    [(name, *edit) for name, (_, edits) in EXERCISES.items() for edit in edits],
+)
+def test_the_usual_mistake_fails_and_is_named(name, right, wrong, advice):
+    assert right in code(name, "solution")
+    result = verdict(name, code(name, "solution").replace(right, wrong))
+    assert not result and advice in result.message
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize(
+    ("body", "advice"), [("pass", "returned None"), ("1 / 0", "ZeroDivisionError"), ("return 'x'", "✗")]
+)
+def test_a_checker_never_raises(name, body, advice):
+    result = verdict(name, f"def {name}(*arguments): {body}")
+    assert not result and advice in result.message
+
+
+@pytest.mark.parametrize(
+    ("name", "plug_in"), [("gru_step", exercises.with_gru_step), ("attend", exercises.with_attend)]
+)
+def test_the_students_own_code_really_drives_the_model(name, plug_in, shipped):
+    translator, text = shipped.translator("fr"), "Two men play chess in a park."
+    expected, solution = translator(text), code(name, "solution")
+    assert plug_in(translator, define(name, solution))(text) == expected
+    assert plug_in(translator, define(name, solution.replace("torch.tanh", "-torch.tanh")))(text) != expected
+    assert translator(text) == expected

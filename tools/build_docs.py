@@ -1,0 +1,35 @@
+"""Fills the docs' tables from the result records, and draws the README's picture."""
+
+import re
+
+from dualkit.files import DATA
+from dualkit.models import load_pair
+from dualkit.visuals import attention_heatmaps, results
+
+ROOT = DATA.parent
+PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
+
+
+def with_tables(text: str) -> str:
+    """`<!-- table: NAME -->` up to `<!-- end -->` holds the table that `results.NAME` makes."""
+
+    def fill(match: re.Match[str]) -> str:
+        return f"<!-- table: {match[1]} -->\n{getattr(results, match[1])().as_markdown()}\n<!-- end -->"
+
+    return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", fill, text, flags=re.DOTALL)
+
+
+def main() -> None:
+    for page in PAGES:
+        page.write_text(with_tables(page.read_text(encoding="utf-8")), encoding="utf-8", newline="\n")
+    pair = load_pair("multi30k-en-fr")
+    there = pair.translator("fr").trace("A black cat sleeps on a red chair.")
+    traces = {
+        "There: English→French": there,
+        "And back: French→English": pair.translator("en").trace(there.text),
+    }
+    attention_heatmaps(traces).save(ROOT / "docs" / "round-trip.png")
+
+
+if __name__ == "__main__":
+    main()

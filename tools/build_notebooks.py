@@ -1,0 +1,78 @@
+"""Builds the lessons from notebooks/source: `python -m tools.build_notebooks [NUMBER ...]`.
+
+A source is a jupytext percent script. The cell tagged "exercise" is followed by one tagged "solution".
+The student's copy folds the solution away, and is run for its outputs; the solved copy has the
+solution in the exercise's place. A cell tagged "live" has output that varies, which nbval ignores.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+
+from dualkit.files import NOTEBOOKS
+
+SOURCES = sorted((NOTEBOOKS / "source").glob("[0-9]*.py"))
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+def assemble(source: Path, solved: bool = False) -> Any:
+    """The notebook without outputs."""
+    cells: list[Any] = []
+    for cell in jupytext.read(source, fmt="py:percent").cells:
+        tags = cell.metadata.get("tags", [])
+        if "exercise" in tags and solved:
+            continue
+        if "solution" in tags and not solved:
+            folded = f"<details><summary>Solution</summary>\n\n```python\n{cell.source}\n```\n\n</details>"
+            cell = nbformat.v4.new_markdown_cell(folded)
+        else:
+            tags = ["nbval-ignore-output" if tag == "live" else tag for tag in tags]
+            cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
+        cell.id = f"cell-{len(cells)}"
+        cells.append(cell)
+    return nbformat.v4.new_notebook(cells=cells, metadata=METADATA)
+
+
+def execute(notebook: Any, folder: Path, **settings: str) -> None:
+    """Run the notebook in `folder` at quick scale on the CPU, with these environment variables."""
+    environment = {**os.environ, "DUALKIT_SCALE": "quick", "DUALKIT_DEVICE": "cpu", **settings}
+    client = NotebookClient(
+        notebook,
+        timeout=3600,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": str(folder)}},
+    )
+    client.execute(env=environment)
+    notebook.metadata = nbformat.from_dict(METADATA)
+
+
+def choose_sources(numbers: list[str]) -> list[Path]:
+    """The lessons with these numbers, or all of them."""
+    by_number = {source.name[:2].lstrip("0"): source for source in SOURCES}
+    if unknown := [number for number in numbers if number not in by_number]:
+        sys.exit(f"There is no lesson {unknown[0]}. Choose from: {', '.join(by_number)}.")
+    return [by_number[number] for number in numbers or by_number]
+
+
+def main(numbers: list[str]) -> None:
+    for source in choose_sources(numbers):
+        started, notebook, name = time.perf_counter(), assemble(source), f"{source.stem}.ipynb"
+        execute(notebook, NOTEBOOKS, DUALKIT_STILLS="1", DUALKIT_STRICT="1")
+        nbformat.write(notebook, NOTEBOOKS / name)
+        nbformat.write(assemble(source, solved=True), NOTEBOOKS / "solutions" / name)
+        print(f"{name}: {time.perf_counter() - started:.0f} s")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
