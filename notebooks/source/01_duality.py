@@ -1,0 +1,401 @@
+# %% [markdown]
+# # 1. Duality
+#
+# **Can a translator check its own work, with no one to give it the answer?**
+#
+# You may have tried the trick yourself: translate a message into a language that you cannot read, translate the result back, and see whether your meaning survived. This course turns that habit into a way of training neural networks. It is called *dual learning*, because it needs two tasks, each the reverse of the other.
+#
+# - **You need:** Python, and the idea of a conditional probability. No French.
+# - **You will be able to:** say why labels limit deep learning, name what makes translation hard, recognise a dual pair, and score a round trip without a reference translation.
+# - **Time:** about 45 minutes, of which the computer needs less than one.
+#
+# Every lesson starts with the same cell. At the `"quick"` scale everything runs offline on a laptop, and that is the scale this text describes. At the `"full"` scale the same cells download real translations and train on them. Run each cell with Shift+Enter.
+
+# %% tags=["live"]
+import os
+
+from dualkit.lesson import start
+
+SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
+lesson = start(SCALE)
+
+# %% [markdown]
+# ## There and back
+#
+# The course comes with a trained pair of translators, one for each direction. You will build models like them in lessons 2 to 4. For now they are two functions from text to text.
+
+# %%
+from dualkit.models import load_pair
+
+pair = load_pair("multi30k-en-fr", lesson.device)
+to_french, to_english = pair.translator("fr"), pair.translator("en")
+
+french = to_french("A woman is reading a book in the garden.")
+print(french)
+print(to_english(french))
+
+# %% [markdown]
+# That was a *round trip*. Now send a sentence of your own: type it into the box and press Enter.
+#
+# These models are small, and all they have ever read is 29,000 **captions of photographs**, a collection called Multi30k. They know people, dogs, clothes and streets, described in the present tense with a capital letter and a full stop. The menu has sentences to start from. Its last two are no captions, so you can see what happens outside the models' world.
+
+# %% tags=["live"]
+from dualkit import visuals
+
+visuals.round_trip_explorer(
+    pair,
+    examples=[
+        "Two kids are chasing a big dog along the beach.",
+        "An old man in a red hat is selling fruit.",
+        "A little girl plays the violin for her family.",
+        "Three friends are waiting for the train at night.",
+        "Interest rates will probably rise next year.",
+        "Could you tell me where I left my keys?",
+    ],
+)
+
+# %% [markdown]
+# The top row is what went in, the middle row its translation, and the bottom row what came back, with new words dark. Try to find three kinds of trip: one that returns word for word, one that returns the same meaning in other words, and one that loses the meaning.
+#
+# Notice that you can tell these three apart **without reading the middle row**. You have judged a French translation while knowing only English. The rest of this lesson is about why that is worth so much, and how far it can be trusted.
+#
+# ## Labels are the bottleneck
+#
+# Deep learning stands on three things: large models, the computing power to train them, and data.
+
+# %%
+from dualkit.visuals import diagrams
+
+diagrams.three_pillars()
+
+# %% [markdown]
+# The bottom line of the figure is where they differ. A larger model is a change of one number in a program, and more computing power can be rented by the hour. But *supervised* learning needs a *label* for every input, meaning the right answer, and labels come from people. Image classifiers learn from millions of named pictures, speech recognisers from thousands of hours of transcribed sound, and translation systems from tens of millions of translated sentences. For most of the world's languages, and for most specialist subjects, no such collection exists.
+#
+# How much does that matter? We can measure it, on a task small enough to learn in seconds. CMUdict is a pronouncing dictionary of American English. It pairs each spelling with its *phonemes*, the sounds of the word, such as `K AE T` for "cat". Going from spelling to sound is a miniature translation, with letters in place of words.
+
+# %% tags=["live"]
+from dualkit.corpora import load_cmudict, load_multi30k
+
+corpus = lesson.pick(quick=load_cmudict, full=load_multi30k)()
+corpus
+
+# %% [markdown]
+# We train four models that differ only in how many labelled pairs they see. All have the same size and get the same number of *updates* (steps of gradient descent), so two of the three pillars stay fixed. Then each is tested on words that none of them has seen. Do not worry about the training code yet: lesson 2 takes it apart.
+
+# %%
+from dualkit.corpora import Batches
+from dualkit.models import Architecture, build_pair
+from dualkit.objectives import Supervised
+from dualkit.training import Schedule, train
+
+tokenizers = corpus.learn_tokenizers()
+architecture = lesson.pick(quick=Architecture(embedding=64, hidden=96), full=Architecture(dropout=0.2))
+schedule = Schedule(lesson.steps(quick=250, full=3000), lesson.pick(0.02, 0.005), seed=lesson.seed)
+
+
+def learn_from(count, to=None):
+    """New models trained on `count` pairs: into the language `to`, or both ways."""
+    models = build_pair(corpus.languages, tokenizers, architecture, lesson.seed)
+    batches = Batches(corpus.with_few_pairs(count), tokenizers, size=48, seed=lesson.seed)
+    train(Supervised(models, to), batches, schedule, callbacks=[], device=lesson.device)
+    return models
+
+
+# %% tags=["live"]
+from dualkit.evaluation import score
+
+x_language, y_language = corpus.languages
+inputs, answers = (list(column) for column in zip(*corpus.test))
+metric, unit = lesson.pick(quick=("accuracy", "% of test words right"), full=("bleu", "test BLEU"))
+sizes = lesson.pick(quick=[100, 400, 1600, 6400], full=[1000, 3000, 10_000, 29_000])
+
+scores = []
+for size in sizes:
+    small = learn_from(size, to=None if size == sizes[-1] else y_language)  # we need the last one both ways
+    scores.append(score(small.translator(y_language).translate(inputs), answers, metric))
+    print(f"{size:>6,} pairs: {scores[-1]:.1f}")
+
+# %% tags=["live"]
+lesson.conclude(
+    scores[-1] - scores[0],
+    at_least=12,
+    then=f"Labels alone took the score from {scores[0]:.0f} to {scores[-1]:.0f}.",
+    otherwise="More labels made little difference in this run. Did the models get enough updates?",
+)
+visuals.line_chart(
+    {unit: (sizes, scores)}, "training pairs (log scale)", unit, f"Live: {corpus.name}", log_x=True
+)
+
+# %% [markdown]
+# Each step along the horizontal axis multiplies the labels by four. With the fewest pairs the model can do little but memorise them, and it gets almost no new word right. The same model with the same updates does far better once it has more examples. (A word counts as right only if every one of its phonemes is.) The last step gains less than the one before it: a few seconds of training are too short to use so many pairs, and another pillar has become the limit.
+#
+# Here is the same experiment on real translation. It takes too long for this lesson, so the figure is drawn from a **recorded** run; its title gives the command that repeats it. The score is BLEU, which runs from 0 to 100 and measures how much of a person's translation the model's shares. Lesson 3 builds it by hand.
+
+# %%
+from dualkit.visuals import results
+
+results.data_size_chart()
+
+# %% [markdown]
+# The curve climbs in the same way, and the axis is logarithmic again: each further gain has to be paid for with several times as many translations as before.
+#
+# Text *without* labels, meanwhile, costs next to nothing. Every library and website is full of English that nobody has translated, and of French that nobody has translated. We call it *unpaired* text, or monolingual text. Supervised learning has no use for it at all.
+#
+# ## What makes translation hard
+#
+# Why should translation need so many examples? A dictionary has all the words, after all. Look at which word translates which, in three sentences from the course's *phrasebook*. The phrasebook is **synthetic**: a grammar that we wrote, which makes up sentence pairs and knows how their words line up. That record of links is called an *alignment*.
+
+# %%
+from dualkit.corpora import Phrasebook
+
+book = Phrasebook()
+examples = [
+    book.align("the man buys a red car", "l'homme achète une voiture rouge"),
+    book.align("the woman buys a white hat", "la femme achète un chapeau blanc"),
+    book.align("she does not see them", "elle ne les voit pas"),
+]
+visuals.alignment_picture(examples)
+
+# %% [markdown]
+# Two problems show in the picture.
+#
+# 1. **Choosing the words.** "The" is *l'* in the first sentence and *la* in the second; "a" is *une* and then *un*. The right choice depends on a noun that is still to come. In the third sentence "not" becomes two words, *ne* and *pas*, and "does" becomes nothing.
+# 2. **Ordering them.** Wherever lines cross, the order has changed. Colours follow the French noun, and the pronoun *les* jumps in front of its verb.
+#
+# Three more do not.
+#
+# 3. **Judging the result.** There is seldom one right answer, so a translation that differs from the reference need not be wrong.
+# 4. **Finding the data.** Learning the first two from examples takes paired text, and we mostly have unpaired text.
+# 5. **Covering all the languages.** A hundred languages make 9,900 directions. Between Persian and French we may have to go through English, and the second translator inherits the mistakes of the first.
+#
+# Even our small phrasebook has the third problem. Since it is a grammar with known probabilities, we can ask for *all* the translations of a sentence, each with its exact chance.
+
+# %%
+translations = book.translations("you buy a bicycle", to="fr")
+visuals.Table(["French y", "P(y | x)"], list(translations.items()), digits=2)
+
+# %% [markdown]
+# "You" may be the familiar *tu* or the polite or plural *vous*, and there are two words for a bicycle. All four translations are correct. So we will never think of a translator as a function with one answer. It is a **conditional distribution** $P(y \mid x)$: given a source sentence $x$, it spreads its belief over all the target sentences $y$.
+#
+# ### Exercise 1: count the crossings
+#
+# An alignment is a set of links $(i, j)$, each joining English word $i$ to French word $j$. Write a function that counts the pairs of links that cross. The checker under it tries several inputs, and tells you if it recognises your mistake. The lesson runs to its end whether or not you solve its exercises.
+#
+# <details><summary>Hint</summary>
+#
+# Links $(i, j)$ and $(k, m)$ cross if one comes first in English and the other comes first in French: $i < k$ and $j > m$.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def crossings(links):
+    """The number of pairs of links (i, j) that cross."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def crossings(links):
+    """The number of pairs of links (i, j) that cross."""
+    return sum(i < k and j > m for i, j in links for k, m in links)
+
+
+# %%
+from dualkit import exercises
+
+print(verdict := exercises.check_crossings(crossings))
+if verdict:
+    reordered = sum(crossings(example.links) > 0 for example in book.sample(1000))
+    print(f"{reordered} of 1,000 phrasebook sentences change their word order.")
+
+# %% [markdown]
+# ## Tasks come in pairs
+#
+# A set of translated sentences trains two models, not one: read it from left to right for English→French, and from right to left for French→English. We call one task the **primal**, $P(y \mid x)$, and its reverse the **dual**, $P(x \mid y)$. Which is which is only a matter of naming. Together the two models are a **dual pair**.
+#
+# Translation is the plainest case, but once you look for this structure you find it in many places.
+
+# %%
+diagrams.five_dual_pairs()
+
+# %% [markdown]
+# In each row, the upper arrow is the primal task and the lower arrow undoes it. A speech recogniser can listen to what a synthesiser says. A picture can be drawn from a caption and then captioned again. A question generated from an answer should lead back to that answer. A search engine matches a query to documents, and an advertiser wants the reverse: the queries that should lead to a given page.
+#
+# The pairs are not all equally balanced. A French sentence holds nearly all that the English one did, while a caption throws away most of its picture. The more a task discards, the less we can expect to get back.
+#
+# Usually the two models of a pair are trained apart, as though they had nothing to do with each other. This course is about three ways of connecting them:
+#
+# | What the two models share | Method | What it needs |
+# |---|---|---|
+# | a round trip | the dual learning game | unpaired text |
+# | one joint distribution of $x$ and $y$ | dual supervised learning | paired text |
+# | their parameters | model-level dual learning | paired text |
+#
+# The first is the one that you have already tried.
+#
+# ## A round trip is an autoencoder
+#
+# An *autoencoder* is a network that squeezes its input into a code, and then rebuilds the input from that code. It needs no labels, because the right answer is the input itself. A round trip has the same shape. In the figure, a hat marks a model's output: $\hat y$ is its translation of $x$, and $\hat x$ is what comes back.
+
+# %%
+diagrams.round_trip_as_autoencoder()
+
+# %% [markdown]
+# The primal model plays the encoder and the dual model the decoder. The difference is in the middle: where the autoencoder has a list of numbers, the round trip has a sentence, and that sentence is the very thing we are after.
+#
+# ### By hand
+#
+# How likely is a sentence to come home? Take $x$ = "key", and two imaginary models. The primal one writes *clé* (a key for a lock) with probability 0.7, and *touche* (a key on a keyboard) with probability 0.3. The dual one turns *clé* into "key" with probability 0.9, but *touche* only with probability 0.4, since it may also mean "touch".
+#
+# There are two ways home. Multiply along each, and add them up:
+#
+# $$P(\text{return}) = \sum_y P(y \mid x)\, P(x \mid y) = 0.7 \times 0.9 + 0.3 \times 0.4 = 0.75.$$
+#
+# Either model can raise this number. The dual model can learn to read *touche* better, and the primal model can move its belief towards *clé*, which is easier to read back. Neither needs to be told the French for "key". That is the seed of dual learning.
+#
+# ### Exercise 2: the chance of coming home
+#
+# Write the sum. `forward[y]` is $P(y \mid x)$, and `backward[y]` is a dictionary from English words to their probabilities given $y$.
+#
+# <details><summary>Hint</summary>
+#
+# Some translations never lead back to `x`, so `x` may be missing from `backward[y]`. Use `.get(x, 0)`.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def return_probability(x, forward, backward):
+    """The probability that x comes back unchanged."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def return_probability(x, forward, backward):
+    """The probability that x comes back unchanged."""
+    return sum(chance * backward[y].get(x, 0) for y, chance in forward.items())
+
+
+# %%
+exercises.check_return_probability(return_probability)
+
+# %% [markdown]
+# ## Does the way back know a good translation?
+#
+# A real model has far too many translations to sum over. So we take one translation $\hat y$, and ask the dual model how probable the original is, given that translation. The logarithm of the answer,
+#
+# $$\log P(x \mid \hat y),$$
+#
+# is the **reconstruction score**. It is 0 when the dual model is certain of $x$, and it falls as $x$ gets harder to recover. Here it is for one English sentence and four French ones that get steadily worse.
+
+# %%
+original = "A woman is reading a book in the garden."
+attempts = {
+    "Une femme lit un livre dans le jardin.": "right",
+    "Une femme lit un journal dans le jardin.": "a newspaper, not a book",
+    "Une femme lit.": "most is missing",
+    "Deux chiens courent sur la plage.": "dogs on a beach",
+}
+returns = to_english.log_prob(list(attempts), [original] * len(attempts))
+visuals.Table(["French", "in fact", "reconstruction score"], list(zip(attempts, attempts.values(), returns)))
+
+# %% [markdown]
+# The score puts them in the right order, and it saw no reference translation. But we chose these four ourselves. Does it also work on a model's own mistakes, which are subtler?
+#
+# ### Exercise 3: score a round trip
+#
+# This function is the heart of the lesson. A translator has two methods that you need: `translate(texts)` returns a list of translations, and `log_prob(sources, targets)` returns $\log P(\text{target} \mid \text{source})$ for each pair. Return the reconstruction score of each text.
+#
+# <details><summary>Hint</summary>
+#
+# One call to each model. For the backward model, the translations are the sources and the original texts are the targets.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def reconstruction_scores(texts, forward, backward):
+    """log P(x | ŷ) for each text x, where ŷ is the forward model's translation of x."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def reconstruction_scores(texts, forward, backward):
+    """log P(x | ŷ) for each text x, where ŷ is the forward model's translation of x."""
+    return backward.log_prob(forward.translate(texts), texts)
+
+
+# %%
+print(solved := exercises.check_reconstruction_scores(reconstruction_scores))
+
+# %% [markdown]
+# Now for the real test, on the last pair of models that you trained above. The next cell scores every test word, with your function if it has passed and otherwise with the package's. Longer words have more letters to get wrong, so we divide each score by the word's length. Then we sort the words into four equal groups by that score, and only *afterwards* open the dictionary to see how many in each group were pronounced correctly.
+
+# %% tags=["live"]
+import numpy as np
+
+from dualkit import evaluation
+
+forward, backward = small.translator(y_language), small.translator(x_language)
+scorer = reconstruction_scores if solved else evaluation.reconstruction_scores
+per_letter = np.array(scorer(inputs, forward, backward)) / [len(text) for text in inputs]
+quarters = np.array_split(per_letter.argsort(), 4)
+
+outputs = forward.translate(inputs)
+quality = [score([outputs[n] for n in rows], [answers[n] for n in rows], metric) for rows in quarters]
+
+# %% tags=["live"]
+lesson.conclude(
+    quality[-1] - quality[0],
+    at_least=10,
+    then=f"The quarter that returns best scores {quality[-1]:.0f}; the one that returns worst, {quality[0]:.0f}.",
+    otherwise="In this run the reconstruction score says little about which outputs are right.",
+)
+groups = ["worst quarter", "second", "third", "best quarter"]
+visuals.bar_chart(
+    groups,
+    {unit: quality},
+    "reconstruction score, per letter",
+    unit,
+    "Sorted without labels, checked with them",
+)
+
+# %% [markdown]
+# The bar on the right is much taller than the bar on the left. Words that are easy to spell back from the model's pronunciation are more often pronounced correctly. So the dual model holds information about the primal model's mistakes, and we got at it without a single new label.
+#
+# Look also at how far the tallest bar is from 100. Many words come home well by a wrong road. The signal is real, but it is noisy.
+#
+# ## A perfect round trip can be perfectly wrong
+#
+# It can also be fooled completely. Here are two "translators" that get every sentence home unharmed.
+
+
+# %%
+def secret_code(text):
+    return text[::-1]
+
+
+coded = secret_code(original)
+visuals.round_trip_picture(original, coded, secret_code(coded), languages=["en", "“fr”"])
+
+# %% [markdown]
+# The bottom row is flawless, and the middle row is English written backwards. Any code that can be undone passes the round-trip test; so does simply copying the input. Two models that are rewarded only for getting sentences home have no reason to speak French on the way.
+#
+# The dual learning game guards against this in two ways. It starts from models that already translate a little, having learned from a few real pairs. And it adds a judge that has read a lot of French, and marks the middle sentence for looking like French. If you would like to see the game before we build it, `dualkit demo` in a terminal plays it on CMUdict, beside a control that gets the same number of updates without it.
+#
+# For the same reason, we will never take a good round trip as proof of good translation. Claims about quality are always checked against real references that the models have not seen.
+#
+# ## Summary
+#
+# - Models and computing power can be bought. Labels take people's time, and with everything else held fixed, their number decides much of the result.
+# - A translator is a conditional distribution $P(y \mid x)$. It has to choose words and order them, and more than one answer may be right.
+# - Many tasks have a reverse. The two models of such a dual pair can check each other.
+# - A round trip is an autoencoder whose code is a sentence. Its reconstruction score needs no labels and carries real information, but a secret code would satisfy it too.
+#
+# ## Reading
+#
+# - He, Xia, Qin, Wang, Yu, Liu and Ma (2016), *Dual Learning for Machine Translation*: the paper that proposed the game.
+# - Beigy (2021), *Deep dual learning*, lecture slides, Sharif University of Technology: the five dual pairs, and the outline that this course follows.
+# - Elliott, Frank, Sima'an and Specia (2016), *Multi30K: Multilingual English-German Image Descriptions*: where our captions come from.
+#
+# **Next:** before two translators can teach each other, we need one. [Lesson 2](02_encoder_decoder.ipynb) asks: *can one vector hold a whole sentence?*

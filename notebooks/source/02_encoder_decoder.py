@@ -1,0 +1,433 @@
+# %% [markdown]
+# # 2. The encoder–decoder
+#
+# **Can one vector hold a whole sentence?**
+#
+# In lesson 1 a translator was a closed box that gave us $P(y \mid x)$, the probability of a target sentence $y$ given a source sentence $x$. Now we build one. The plan is the simplest that could work: one network reads the source and sums it up in a vector, and a second network writes the translation from that vector. We will train it, see it translate, and then find the point at which it breaks.
+#
+# - **You need:** lesson 1, and basic PyTorch: tensors, `nn.Linear`, softmax, a training loop.
+# - **You will be able to:** turn text into padded batches, write a GRU step, train a model by teacher forcing, and show by experiment what a fixed context costs.
+# - **Time:** about 75 minutes, of which the computer needs one.
+
+# %% tags=["live"]
+import os
+
+from dualkit.lesson import start
+
+SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
+lesson = start(SCALE)
+
+# %% [markdown]
+# ## From text to batches
+#
+# At quick scale we learn from the **synthetic** phrasebook of lesson 1. Its sentences have 3 to 30 words and are always grammatical, if not always sensible. A model can learn much of it in half a minute, which no real language allows.
+#
+# The corpus comes in three parts. The model learns from the *training* pairs. We watch its progress and make our choices on the *validation* pairs. The *test* pairs are kept for the final measurement.
+
+# %% tags=["live"]
+from dualkit import exercises, visuals
+from dualkit.corpora import load_multi30k, load_phrasebook
+
+corpus = lesson.pick(quick=load_phrasebook, full=load_multi30k)()
+print(corpus)
+visuals.Table(["English", "French"], [pair for pair in corpus.train if len(pair[0]) < 45][:3])
+
+# %% [markdown]
+# ### Tokens
+#
+# A network takes numbers, so a *tokenizer* cuts the text into *tokens* and looks each one up in a numbered list, the *vocabulary*. The phrasebook has only a few hundred words a side, so there each word can be a token. We learn the vocabulary from the training text alone: anything taken from the test set, even a list of its words, would flatter the result.
+
+# %% tags=["live"]
+english, french = tokenizers = corpus.learn_tokenizers()
+
+tokens = english.encode("the black cat sees a skateboarder")
+print(f"{len(english)} English tokens and {len(french)} French ones")
+print(tokens)
+print(english.pieces(tokens))
+
+# %% [markdown]
+# Four numbers are reserved in every vocabulary:
+#
+# | Number | Name | Written | Meaning |
+# |---|---|---|---|
+# | 0 | `PAD` | `<pad>` | filler, to make rows equally long |
+# | 1 | `BOS` | `<s>` | the beginning of a sentence: the decoder's first input |
+# | 2 | `EOS` | `</s>` | the end of a sentence: how a model says that it has finished |
+# | 3 | `UNK` | `<unk>` | anything that is not in the vocabulary |
+#
+# The skateboarder came out as `<unk>`, and is lost. With real text this would happen all the time, because there is always another name or rare word. The cure is *subwords*. Byte-pair encoding starts from single characters, and repeatedly merges the two neighbours that occur together most often, until the vocabulary has the size we want. Common words end up whole, and rare ones are spelled from parts. Here is the subword tokenizer of the translators from lesson 1; `▁` marks the start of a word.
+
+# %%
+from dualkit.models import load_pair
+
+subwords = load_pair("multi30k-en-fr").tokenizers[0]
+print(subwords.pieces(subwords.encode("The black cat sees an unbelievable skateboarder.")))
+
+# %% [markdown]
+# "Skateboarder" is one token here, because people photograph a lot of them, while "unbelievable" has to be pieced together. A vocabulary is a portrait of its training text.
+#
+# ### Padding and buckets
+#
+# We train on many sentences at once, and a tensor is a rectangle. So shorter sentences are filled up with `PAD`.
+
+# %%
+from dualkit.corpora import BOS, PAD, pad
+
+pad([subwords.encode(text) for text in ["A dog runs.", "Two men play chess in a park.", "Snow."]])
+
+# %% [markdown]
+# Each row ends with 2, the end mark, and then zeros. Padding means nothing, yet the network spends time on it. The remedy is *bucketing*: put sentences of about the same length into the same batch, and shuffle the batches. The class `Batches` does this, and `batches[n]` is the batch for update `n`.
+
+# %% tags=["live"]
+from dualkit.corpora import Batches
+
+batches = Batches(corpus, tokenizers, size=lesson.pick(quick=32, full=64), seed=lesson.seed)
+x, y = batches[0].paired
+
+as_they_come = pad([english.encode(text) for text, _ in corpus.train[: len(x)]])
+visuals.padding_picture({"As they come": as_they_come, "Bucketed": x})
+
+# %% [markdown]
+# Each bar is a sentence. On the left, one long sentence sets the width for all the others, and everything grey is wasted work. On the right there is little or none.
+#
+# ## Reading a sentence, one token at a time
+#
+# The first layer of the model is an *embedding*: a table with one learned vector for each token. It turns a sentence into a sequence of vectors $e_1, e_2, \ldots$ A *recurrent neural network* (RNN) reads them in order. It keeps a *state* $h_t$, a vector that sums up what it has read up to position $t$, and updates it with the same small network, the *cell*, at every step:
+#
+# $$h_t = \text{cell}(e_t,\ h_{t-1}).$$
+#
+# The obvious cell is one linear layer and a tanh. It rewrites its whole state at every step, so early words soon fade, and so do the gradients that would teach it to keep them. The *gated recurrent unit* (GRU) lets the network choose what to overwrite.
+
+# %%
+from dualkit.visuals import networks
+
+networks.gru_diagram()
+
+# %% [markdown]
+# Follow the thick line along the top: the old state reaches the new one through nothing but a multiplication and a sum. In symbols, with $\sigma$ the sigmoid, which squeezes a number between 0 and 1, and $\odot$ multiplication element by element:
+#
+# $$\begin{aligned}
+# r &= \sigma(W_r e_t + U_r h_{t-1}) && \text{reset gate: how much of the past to consult} \\
+# u &= \sigma(W_u e_t + U_u h_{t-1}) && \text{update gate: how much of the past to keep} \\
+# n &= \tanh(W_n e_t + r \odot U_n h_{t-1}) && \text{a proposal for the new state} \\
+# h_t &= u \odot h_{t-1} + (1 - u) \odot n
+# \end{aligned}$$
+#
+# Each $W$ and $U$ is a learned linear layer.
+#
+# **By hand.** Take a state of one number, $h_{t-1} = 0.8$, and a proposal $n = -0.5$. If the update gate is $u = 0.9$, then $h_t = 0.9 \times 0.8 + 0.1 \times (-0.5) = 0.67$: the memory is barely touched. If it is $u = 0.1$, then $h_t = 0.08 - 0.45 = -0.37$: the memory is gone. With a steady gate, the share of a memory that is left after $t$ steps is $u^t$.
+
+# %%
+steps = list(range(31))
+visuals.line_chart(
+    {f"u = {u}": (steps, [u**t for t in steps]) for u in (0.99, 0.9, 0.5)},
+    "tokens read since",
+    "share of the memory left",
+    "The update gate decides how long a memory lasts",
+)
+
+# %% [markdown]
+# At $u = 0.5$ a word is forgotten within a few tokens. At $u = 0.99$ three quarters of it outlast our longest sentence. Every element of the state has its own gate, computed afresh at each step, so one element can hold on to the subject of the sentence while another follows the current word.
+#
+# The *long short-term memory* (LSTM) is the GRU's older relative. It carries a second vector, the memory $c_t$, and has three gates, each computed like $u$ above: $f$ to forget, $i$ to let a proposal $n$ in, and $o$ to let the memory out.
+#
+# $$c_t = f \odot c_{t-1} + i \odot n, \qquad h_t = o \odot \tanh(c_t).$$
+#
+# The idea is the same: a path along which the past is only scaled and added to. We will train both.
+#
+# ### Exercise 1: a GRU step
+#
+# Write the four equations. The linear layers are done for you: `W(e)` returns the three tensors $W_r e$, $W_u e$ and $W_n e$, and `U(h)` does the same for the state. The checker compares your step with PyTorch's own. Later in the lesson, it will drive a trained translator.
+#
+# <details><summary>Hint</summary>
+#
+# You need `torch.sigmoid`, `torch.tanh`, `+` and `*`. The reset gate multiplies `h_n` only.
+#
+# </details>
+
+# %%
+import torch
+
+
+# %% tags=["exercise"]
+def gru_step(e, h, W, U):
+    """The next state [batch, size], from the token's vector e and the previous state h."""
+    e_r, e_u, e_n = W(e)
+    h_r, h_u, h_n = U(h)
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def gru_step(e, h, W, U):
+    """The next state [batch, size], from the token's vector e and the previous state h."""
+    e_r, e_u, e_n = W(e)
+    h_r, h_u, h_n = U(h)
+    r = torch.sigmoid(e_r + h_r)
+    u = torch.sigmoid(e_u + h_u)
+    n = torch.tanh(e_n + r * h_n)
+    return u * h + (1 - u) * n
+
+
+# %%
+print(gru_solved := exercises.check_gru_step(gru_step))
+
+# %% [markdown]
+# ## Two networks and one vector
+#
+# A translator needs two RNNs. We write $h^X_i$ for the *encoder's* state at source position $i$, and $h^Y_j$ for the *decoder's* state at target position $j$.
+
+# %%
+networks.encoder_decoder_diagram()
+
+# %% [markdown]
+# The encoder, on the left, is really two RNNs, one reading from each end, so that neither end of the sentence is always the stale one. Their two final states are joined into the **context** $z$. That green box is all that crosses from English to French.
+#
+# The decoder, on the right, starts from a state computed from $z$. At each step it takes the previous target token $y_{j-1}$ and the context, updates its state, and turns the result into a probability for every token in the vocabulary, with a linear layer and a softmax:
+#
+# $$h^Y_j = \text{cell}\big([\,y_{j-1};\ z\,],\ h^Y_{j-1}\big), \qquad P(y_j \mid y_{<j}, x) = \text{softmax}\big(\text{output}(h^Y_j, z, y_{j-1})\big).$$
+#
+# Square brackets join vectors end to end, a token stands for its embedding, and $y_{<j}$ means all the tokens before position $j$. The probability of a whole sentence is the product of its tokens' probabilities, so its logarithm is a sum:
+#
+# $$\log P(y \mid x) = \sum_j \log P(y_j \mid y_{<j}, x).$$
+#
+# Here is the decoder as it stands in the package. In the comments, `B` counts sentences, `T` target tokens, `E` the numbers in an embedding and `H` those in a state. Ignore the lines about attention until lesson 4.
+
+# %%
+from dualkit.models import EncoderDecoder
+
+visuals.show_source(EncoderDecoder.context, EncoderDecoder.decode)
+
+# %% [markdown]
+# Note that `context` returns the same summary at every step. That is why this is called the *fixed-context* model. Let us build one and check its shapes. `build_pair` always makes both directions; today we use only English→French.
+
+# %% tags=["live"]
+from dualkit.models import Architecture, build_pair
+
+size = lesson.pick(quick={"embedding": 48, "hidden": 96, "dropout": 0.0}, full={})
+gru_pair = build_pair(corpus.languages, tokenizers, Architecture("fixed", "gru", **size), lesson.seed)
+gru = gru_pair.translator("fr")
+
+print(gru)
+print("source tokens:          ", list(x.shape))
+print("context:                ", list(gru.model.encode(x).cache[0].shape))
+print("target tokens:          ", list(y.shape))
+print("their log-probabilities:", list(gru.model.log_prob(x, y).per_token.shape))
+
+# %% [markdown]
+# The source has a dimension for its length. The context does not: three words or thirty, it is the same 96 numbers.
+#
+# ## Teacher forcing
+#
+# The decoder needs the previous token. While translating, that can only be its own last output. While training we have something better, the reference translation, and we feed that in whatever the model would have said. This is called *teacher forcing*.
+
+# %%
+networks.teacher_forcing_diagram()
+
+# %% [markdown]
+# In both halves the model wrongly prefers *chien* (dog) at the second step. On the left it is told *chat* anyway, and can go on to learn from the rest of the sentence. On the right its mistake becomes its next input. Teacher forcing is exactly what the sum above asks for, since each term is conditioned on the true $y_{<j}$. Its price is that the model never practises recovering from errors of its own.
+#
+# The *loss* is the negative log-probability of the reference, averaged over its tokens. It is also called cross-entropy, and with natural logarithms its unit is the *nat*.
+#
+# **By hand.** Say the model gives *le*, *chat*, *noir* and `</s>` the probabilities 0.8, 0.25, 0.5 and 1.0. The sentence has probability $0.8 \times 0.25 \times 0.5 \times 1.0 = 0.1$, and the loss is $-\ln(0.1)/4 = 0.58$ nats per token. A perfect and certain model would have 0.
+#
+# ### Exercise 2: what the decoder is fed
+#
+# From a batch of targets, make the decoder's inputs: the same tokens one step late, with `BOS` first. So `[5, 7, 2]` becomes `[1, 5, 7]`.
+#
+# <details><summary>Hint</summary>
+#
+# `torch.full_like(targets[:, :1], BOS)` is a column of `BOS`. Join it to all the columns but the last.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def decoder_inputs(targets):
+    """[batch, length] → [batch, length]."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def decoder_inputs(targets):
+    """[batch, length] → [batch, length]."""
+    return torch.cat([torch.full_like(targets[:, :1], BOS), targets[:, :-1]], dim=1)
+
+
+# %%
+exercises.check_decoder_inputs(decoder_inputs)
+
+# %% [markdown]
+# ### Exercise 3: the loss
+#
+# Pick out the log-probability of each target token, and return minus their mean. Padding must count neither in the sum nor in the number that you divide by.
+#
+# <details><summary>Hint</summary>
+#
+# `log_probs.gather(2, targets[:, :, None])[:, :, 0]` picks the right entries. Index the result with `targets != PAD`.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def token_loss(log_probs, targets):
+    """log_probs [batch, length, vocabulary] and targets [batch, length] → one number."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def token_loss(log_probs, targets):
+    """log_probs [batch, length, vocabulary] and targets [batch, length] → one number."""
+    chosen = log_probs.gather(2, targets[:, :, None])[:, :, 0]
+    return -chosen[targets != PAD].mean()
+
+
+# %%
+exercises.check_token_loss(token_loss)
+
+# %% [markdown]
+# ## Training
+#
+# Every method in this course runs in the same loop, `train`. It takes an *objective*, which turns a batch into a loss; the batches; and a *schedule*, which raises the learning rate briefly and then lowers it to zero. Today's objective, `Supervised`, is your last two exercises with one addition. *Label smoothing* moves a tenth of each target's probability onto the whole vocabulary, which keeps the model from growing too sure of itself.
+#
+# Now and then the loop has the model translate some validation sentences, always taking the likeliest next token, and at the end it keeps the weights that did best. The score is BLEU, from 0 to 100, as in lesson 1. You may interrupt the cell at any time: the model keeps what it has learned.
+
+# %% tags=["live"]
+from dualkit.evaluation import validator
+from dualkit.objectives import Supervised
+from dualkit.training import Schedule, train
+
+steps = lesson.steps(quick=700, full=8000)
+schedule = Schedule(steps, learning_rate=lesson.pick(0.012, 0.003), validations=5, seed=lesson.seed)
+
+
+def fit(pair, title):
+    validate = validator(pair, corpus.validation[:200], to="fr")
+    curve = visuals.LiveCurve(title, score="BLEU")
+    train(Supervised(pair, to="fr"), batches, schedule, validate, [curve], lesson.device)
+
+
+fit(gru_pair, "Fixed-context GRU")
+
+# %% [markdown]
+# On the left, the loss drops steeply while the model learns which French words are common and which follow which, and then more slowly as it learns to use the source. On the right, its translations improve. Now the LSTM, on the same batches with the same schedule.
+
+# %% tags=["live"]
+lstm_pair = build_pair(corpus.languages, tokenizers, Architecture("fixed", "lstm", **size), lesson.seed)
+lstm = lstm_pair.translator("fr")
+fit(lstm_pair, "Fixed-context LSTM")
+
+# %% [markdown]
+# The curves have much the same shape. Time to translate. If you solved exercise 1, the next cell also puts *your* step in place of the decoder's GRU cell, keeps the trained weights, and translates the test set with it.
+
+# %% tags=["live"]
+sources, references = (list(column) for column in zip(*corpus.test))
+outputs = {"GRU": gru.translate(sources), "LSTM": lstm.translate(sources)}
+
+if gru_solved:
+    yours = exercises.with_gru_step(gru, gru_step).translate(sources)
+    same = sum(a == b for a, b in zip(yours, outputs["GRU"]))
+    print(f"Your GRU step and PyTorch's agree on {same} of {len(sources)} translations.")
+
+short = ["he sees the cat", "she does not see them", "the girl buys a red car"]
+visuals.Table(["English", "GRU", "LSTM"], list(zip(short, gru.translate(short), lstm.translate(short))))
+
+# %% [markdown]
+# The right answers are *il voit le chat*, *elle ne les voit pas* and *la fille achète une voiture rouge*. Compare word by word. Nobody told the models about word order or negation; whatever they have right, they found in the examples.
+#
+# ## Where it breaks
+#
+# Now make the sentences longer. The slider picks a test sentence of a given length, and shows the GRU's translation above the reference. Start at the left and work your way to the right.
+
+# %% tags=["live"]
+visuals.length_explorer(gru, corpus.test)
+
+# %% [markdown]
+# Dark words have no match in the reference. In longer sentences the output still looks like French, but words get replaced by others of the same kind, and whole clauses go missing. The decoder seems to know that someone did something somewhere, and to be making up the rest.
+#
+# One example proves nothing, so we sort the whole test set by length.
+
+# %% tags=["live"]
+from dualkit.evaluation import bleu, bleu_by_length
+
+starts = lesson.pick(quick=(6, 10, 15, 20), full=(10, 13, 16, 21))
+bands = {name: bleu_by_length(sources, texts, references, starts) for name, texts in outputs.items()}
+lines = {
+    name: ([band.label for band in found], [band.bleu for band in found]) for name, found in bands.items()
+}
+
+drops = {name: scores[0] - scores[-1] for name, (_, scores) in lines.items()}
+lesson.conclude(
+    min(drops.values()),
+    at_least=lesson.pick(quick=15, full=5),
+    then=f"From shortest to longest, the GRU loses {drops['GRU']:.0f} BLEU and the LSTM {drops['LSTM']:.0f}.",
+    otherwise="In this run, at least one model does about as well on long sentences as on short ones.",
+)
+visuals.line_chart(lines, "source length in words", "test BLEU", f"Live: {corpus.name}")
+
+# %% [markdown]
+# Both lines fall, so the trouble does not lie in one kind of cell. But is it really the length? Perhaps long sentences are simply harder, with rarer words or trickier grammar.
+#
+# We can test that. A long phrasebook sentence is just a few short clauses, joined by words such as "and" and "but". So we cut each one at its joints, give the *same model* one clause at a time, and join the translations with the French for those few linking words. The clauses and the weights stay the same. What changes is how much has to pass through the context at once.
+
+# %%
+import re
+
+LINKS = {"and": "et", "but": "mais", "because": "parce que", "while": "pendant que", "when": "quand"}
+
+
+def clause_by_clause(translator, text):
+    parts = re.split(rf" ({'|'.join(LINKS)}) ", text)  # clause, link, clause, link, clause
+    parts[::2] = translator.translate(parts[::2])
+    parts[1::2] = [LINKS[link] for link in parts[1::2]]
+    return " ".join(parts)
+
+
+# %% tags=["live"]
+long, wanted = zip(*[(source, reference) for source, reference in corpus.test if len(source.split()) >= 20])
+whole = bleu(gru.translate(long), wanted).value
+in_parts = bleu([clause_by_clause(gru, text) for text in long], wanted).value
+
+lesson.conclude(
+    in_parts - whole,
+    at_least=10,
+    then=f"The same model does {in_parts - whole:.0f} BLEU better when it has less to remember.",
+    otherwise="Cutting did not help much. Real sentences, unlike the phrasebook's, do not fall apart so neatly.",
+)
+visuals.bar_chart(
+    ["whole sentence", "clause by clause"],
+    {"GRU": [whole, in_parts]},
+    "what the encoder is given",
+    "test BLEU",
+    f"The {len(long)} test sentences of 20 words or more",
+)
+
+# %% [markdown]
+# The right-hand bar is far higher. The model can translate much of what is in these sentences; it cannot carry it all at once.
+#
+# Our models are tiny and were trained for seconds, and a larger context or longer training would move the point at which they fail. So here is a **recorded** run on real captions, with a context of 256 numbers and far more training.
+
+# %%
+from dualkit.visuals import results
+
+results.length_chart(["fixed-context GRU", "fixed-context LSTM"])
+
+# %% [markdown]
+# Real captions show the same slope for both cells. Here we cannot cut the sentences apart, so some of the fall may be because long captions are harder in other ways. Lesson 4 comes back to this figure with a model that has no bottleneck, and we will see how much of the fall remains.
+#
+# A human translator does not read a sentence once, shut the book, and write from memory. The eye keeps going back to the page. That is the repair we will make.
+#
+# ## Summary
+#
+# - Text becomes tokens, from a vocabulary learned on training text only. Subwords cope with new words, and bucketing saves work on padding.
+# - GRUs and LSTMs remember by gating: the old state is scaled and added to, not rewritten.
+# - An encoder–decoder gives $\log P(y \mid x)$ as a sum over target tokens. Teacher forcing trains it by feeding in the reference.
+# - A context of fixed size is a bottleneck. The same model translates the same clauses far better one at a time than all together.
+#
+# ## Reading
+#
+# - Cho and others (2014), *Learning Phrase Representations using RNN Encoder–Decoder for Statistical Machine Translation*: the GRU, and the model of this lesson.
+# - Sutskever, Vinyals and Le (2014), *Sequence to Sequence Learning with Neural Networks*: the same idea with large LSTMs.
+# - Hochreiter and Schmidhuber (1997), *Long Short-Term Memory*.
+# - Sennrich, Haddow and Birch (2016), *Neural Machine Translation of Rare Words with Subword Units*.
+#
+# **Next:** we have taken two things on trust: that the likeliest next token is the one to write, and that BLEU means something. Before we claim to have repaired anything, [lesson 3](03_decoding_and_measuring.ipynb) asks: *how do we find a model's best translation, and how do we know that it is better?*

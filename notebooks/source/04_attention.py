@@ -1,0 +1,442 @@
+# %% [markdown]
+# # 4. Attention
+#
+# **What if the decoder could look back?**
+#
+# The model of lesson 2 squeezed every sentence into one vector, and long sentences did not fit. Yet its encoder computed a state for *every* source token, and then threw nearly all of them away. In this lesson we keep them, and let the decoder choose, before each word that it writes, which of them to read.
+#
+# - **You need:** the encoder–decoder of lesson 2, and BLEU and the bootstrap from lesson 3.
+# - **You will be able to:** compute attention by hand and in code, mask it, read and score a heatmap, and say how a Transformer is put together.
+# - **Time:** about 90 minutes, of which the computer needs one or two.
+
+# %% tags=["live"]
+import os
+
+from dualkit.lesson import start
+
+SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
+lesson = start(SCALE)
+
+# %% [markdown]
+# ## A new context at every step
+#
+# As before, $h^X_i$ is the encoder's state at source position $i$, and $h^Y_j$ is the decoder's state at target position $j$. The fixed context $z$ becomes a context $z_j$ that is mixed afresh for each step.
+
+# %%
+import torch
+
+from dualkit import exercises, visuals
+from dualkit.visuals import networks
+
+networks.attention_diagram()
+
+# %% [markdown]
+# The decoder has written *le chat* and needs an adjective. Its previous state, called the *query*, gives each source state a score. The scores become weights $\alpha_i$ that add up to 1, and the context is the weighted sum of the states. The thick line shows most of the weight going to "black". In symbols:
+#
+# $$s_i = v^\top \tanh\big(W_x h^X_i + W_y h^Y_{j-1}\big), \qquad \alpha_i = \frac{\exp s_i}{\sum_k \exp s_k}, \qquad z^Y_j = \sum_i \alpha_i\, h^X_i. \qquad (1)$$
+#
+# The matrices $W_x$ and $W_y$ and the vector $v$ are learned. They make a small network with one hidden layer, which asks how well a source state suits the query. Since the two are added inside the tanh, this is called *additive* attention. The superscript on $z^Y_j$ says that it is the context for writing $Y$. The query has to be the *previous* state, because the new state $h^Y_j$ is computed from the context.
+#
+# ### By hand
+#
+# Take states of two numbers. Let $W_x$ and $W_y$ be the identity, $v = (2, 2)$, and the query $h^Y_{j-1} = (1, -1)$.
+#
+# | word | state $h^X_i$ | plus the query | tanh | score $s_i$ | $\exp s_i$ | weight $\alpha_i$ |
+# |---|---|---|---|---|---|---|
+# | the | (−1, 0) | (0, −1) | (0, −0.76) | −1.52 | 0.218 | 0.035 |
+# | black | (0, 1) | (1, 0) | (0.76, 0) | 1.52 | 4.587 | 0.728 |
+# | cat | (1, 0) | (2, −1) | (0.96, −0.76) | 0.40 | 1.499 | 0.238 |
+#
+# The exponentials add up to 6.304, and dividing by that gives the weights. The context is $0.035\,(-1, 0) + 0.728\,(0, 1) + 0.238\,(1, 0) \approx (0.20, 0.73)$, which is mostly "black". Let us check that, and try a second query.
+
+# %%
+states = torch.tensor([[-1.0, 0.0], [0.0, 1.0], [1.0, 0.0]])
+v = torch.tensor([2.0, 2.0])
+
+looks = {}
+for query in [(1, -1), (-1, 1)]:
+    weights = torch.softmax(torch.tanh(states + torch.tensor(query)) @ v, dim=0)
+    looks[f"query {query}"] = weights.tolist()
+    print(f"query {query}: context", [round(number, 2) for number in (weights @ states).tolist()])
+
+visuals.bar_chart(
+    ["the", "black", "cat"], looks, "source word", "weight α", "One sentence, two queries", digits=3
+)
+
+# %% [markdown]
+# The first query gives the weights in the table. The second moves the weight to "cat", though the source has not changed. Every step here is differentiable, so the ordinary translation loss can teach the model where to look. Nobody has to mark which word translates which.
+#
+# ### Masks
+#
+# In a batch, short sentences are padded, and the padding has states too. If it got any weight, a sentence's translation would depend on which others share its batch. So before the softmax we set the scores of padding to $-\infty$. A score of 0 would not do, since $\exp 0 = 1$; but $\exp(-\infty) = 0$, and the other weights still add up to 1. The Boolean tensor that says which positions are real is called a *mask*.
+#
+# ### Exercise 1: attention
+#
+# Write Eq. 1 for a batch of $B$ sentences of $S$ tokens. States have $H$ numbers, and the hidden layer has $A$. The rest of the lesson's models do exactly this, and you will run one of them on your version.
+#
+# <details><summary>Hint</summary>
+#
+# `states @ W_x.T` is `[B, S, A]` and `query @ W_y.T` is `[B, A]`; give the second a middle dimension with `[:, None]` before adding. Use `scores.masked_fill(~mask, -torch.inf)`.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def attend(query, states, mask, W_x, W_y, v):
+    """query [B, H], states [B, S, H], mask [B, S] (False at padding), W_x and W_y [A, H], v [A].
+
+    Returns the context [B, H] and the weights [B, S].
+    """
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def attend(query, states, mask, W_x, W_y, v):
+    """Returns the context [B, H] and the weights [B, S]."""
+    scores = torch.tanh(states @ W_x.T + (query @ W_y.T)[:, None]) @ v
+    weights = scores.masked_fill(~mask, -torch.inf).softmax(dim=-1)
+    return (weights[:, :, None] * states).sum(dim=1), weights
+
+
+# %%
+print(attend_solved := exercises.check_attend(attend))
+
+# %% [markdown]
+# Here is the package's version. It computes $W_x h^X_i$ once per sentence instead of once per step, and takes $K$ queries at a time, one for each prefix in a beam.
+
+# %%
+from dualkit.models import AdditiveAttention
+
+visuals.show_source(AdditiveAttention.forward)
+
+# %% [markdown]
+# ### The other direction
+#
+# The dual model, French→English, is the same with the roles exchanged. Now the French states $h^Y_j$ come from an encoder, the English decoder's previous state $h^X_{i-1}$ is the query, and we call the weights $\beta_j$:
+#
+# $$s_j = v^\top \tanh\big(W_x h^X_{i-1} + W_y h^Y_j\big), \qquad \beta_j = \frac{\exp s_j}{\sum_k \exp s_k}, \qquad z^X_i = \sum_j \beta_j\, h^Y_j. \qquad (2)$$
+#
+# To work one step, give *le*, *chat* and *noir* the states (−1, 0), (1, 0) and (0, 1), and ask with $h^X_{i-1} = (1, -1)$. The arithmetic is that of the table with its last two rows swapped, so $\beta = (0.035, 0.238, 0.728)$ and the decoder reads *noir*. The letters $v$, $W_x$ and $W_y$ are the same in both equations, but each of our two models learns its own.
+#
+# ## Watching it learn
+#
+# We train both directions on the **synthetic** phrasebook, at the size of lesson 2. A *callback* is an object that the training loop calls as it goes. Ours keeps a `trace` of one sentence at each validation: a record of the attention weights while the model reads the reference translation.
+
+# %% tags=["live"]
+from dualkit.corpora import Batches, Phrasebook, load_multi30k, load_phrasebook
+from dualkit.evaluation import validator
+from dualkit.models import Architecture, build_pair
+from dualkit.objectives import Supervised
+from dualkit.training import Callback, Schedule, train
+
+corpus = lesson.pick(quick=load_phrasebook, full=load_multi30k)()
+tokenizers = corpus.learn_tokenizers()
+batches = Batches(corpus, tokenizers, size=lesson.pick(quick=32, full=64), seed=lesson.seed)
+steps = lesson.steps(quick=400, full=4000)
+schedule = Schedule(steps, lesson.pick(0.012, 0.005), warmup=0.1, validations=8, seed=lesson.seed)
+size = lesson.pick(quick={"embedding": 48, "hidden": 96, "dropout": 0.0}, full={})
+
+
+def fit(pair, title, to=None, callbacks=()):
+    validate = validator(pair, corpus.validation[:100], to=to)
+    curve = visuals.LiveCurve(title, score="BLEU")
+    train(Supervised(pair, to), batches, schedule, validate, [curve, *callbacks], lesson.device)
+
+
+# %% tags=["live"]
+english, french = "the tired man does not buy the red car", "l'homme fatigué n'achète pas la voiture rouge"
+
+pair = build_pair(corpus.languages, tokenizers, Architecture("attention", **size), lesson.seed)
+to_french, to_english = pair.translator("fr"), pair.translator("en")
+snapshots = {"before training": to_french.trace(english, french)}
+
+
+class Snapshots(Callback):
+    def on_validation(self, history):
+        snapshots[f"update {history.done}"] = to_french.trace(english, french)
+
+
+fit(pair, "Attention GRU", callbacks=[Snapshots()])
+
+# %% [markdown]
+# Compare the scale of the right-hand panel with lesson 2: the validation BLEU goes far higher, in fewer updates. (English→French cannot reach 100, since the reference is only one of several right translations.) The snapshots show why.
+
+# %% tags=["live"]
+names = list(snapshots)
+shown = [names[0], *names[2:5:2], names[-1]]
+visuals.attention_heatmaps({name: snapshots[name] for name in shown})
+
+# %% [markdown]
+# Read a heatmap row by row. Each row is one step of the decoder, labelled with the token that it writes, and its cells are the weights $\alpha_i$ over the source. Before training the weight is spread thinly over every row. By the end, most rows have settled on one or two words.
+#
+# ### Are those the right words?
+#
+# For the phrasebook we know the true, or *gold*, alignment. Here are both directions, with the gold links ringed.
+
+# %% tags=["live"]
+book = Phrasebook()
+links = book.align(english, french).links
+traces = {
+    "α: English→French": to_french.trace(english, french),
+    "β: French→English": to_english.trace(french, english),
+}
+
+rings = [links, {(j, i) for i, j in links}]
+visuals.attention_heatmaps(
+    traces, gold=rings if lesson.scale == "quick" else None
+)  # the gold is for whole words
+
+# %% [markdown]
+# The rings leave the diagonal where the languages differ: each adjective swaps places with its noun, and "not" is linked to both *n'* and *pas*. The rings on the right are those on the left, mirrored. The dark cells follow most of the rings, and are least tidy around the negation. There the decoder hardly needs to look: once it has written *n'* and a verb, *pas* is certain to follow.
+#
+# To measure the agreement, link each French word to the English word with the most weight. If $A$ is the set of those links and $G$ the gold set, the *alignment error rate* is $1 - 2\,|A \cap G| \,/\, (|A| + |G|)$. As a baseline we take the diagonal, which just guesses that the word order is the same.
+
+# %% tags=["live"]
+from dualkit.evaluation import alignment_error_rate, attention_links
+
+if lesson.scale == "quick":  # real captions have no gold alignment
+    gold = [book.align(*example).links for example in corpus.test[:200]]
+    maps = [to_french.trace(*example).attention[0, 0] for example in corpus.test[:200]]
+    words = [(len(weights) - 1, len(weights.T) - 1) for weights in maps]  # French, English; no end marks
+    learned = alignment_error_rate([attention_links(weights) for weights in maps], gold)
+    diagonal = alignment_error_rate([{(int((j + 0.5) * n / m), j) for j in range(m)} for m, n in words], gold)
+    print(f"Alignment error: attention {learned:.0f}%, the diagonal {diagonal:.0f}%.")
+    lesson.conclude(
+        diagonal - learned,
+        at_least=10,
+        then="Attention has found more of the alignment than word order alone gives away.",
+        otherwise="In this run, attention aligns no better than the diagonal.",
+    )
+
+# %% [markdown]
+# The model never saw an alignment; it found this one because it helps to translate. Still, take heatmaps as hints and not as explanations. Each encoder state has read the whole sentence, so a decoder can learn about a word by looking at its neighbour.
+#
+# ## Long sentences, again
+#
+# For a fair test we train the fixed-context model as a control, with the same size of state, the same batches and the same schedule.
+
+# %% tags=["live"]
+control = build_pair(corpus.languages, tokenizers, Architecture("fixed", **size), lesson.seed)
+fit(control, "Fixed-context GRU", to="fr")
+
+# %% [markdown]
+# Its loss stays higher and its BLEU far lower. Now we test both, and sort the sentences by length.
+
+# %% tags=["live"]
+from dualkit.evaluation import bleu, bleu_by_length, paired_bootstrap
+
+sources, references = (list(column) for column in zip(*corpus.test))
+outputs = {
+    "fixed context": control.translator("fr").translate(sources),
+    "attention": to_french.translate(sources),
+}
+starts = lesson.pick(quick=(6, 10, 15, 20), full=(10, 13, 16, 21))
+bands = {name: bleu_by_length(sources, texts, references, starts) for name, texts in outputs.items()}
+lines = {
+    name: ([band.label for band in found], [band.bleu for band in found]) for name, found in bands.items()
+}
+
+print(
+    "Attention minus fixed context:",
+    paired_bootstrap(outputs["attention"], outputs["fixed context"], references),
+)
+gaps = [ours.bleu - theirs.bleu for ours, theirs in zip(bands["attention"], bands["fixed context"])]
+lesson.conclude(
+    gaps[-1] - gaps[0],
+    at_least=lesson.pick(quick=10, full=2),
+    then=f"The gap grows from {gaps[0]:.0f} BLEU on the shortest sentences to {gaps[-1]:.0f} on the longest.",
+    otherwise="In this run, attention helps long sentences no more than short ones.",
+)
+visuals.line_chart(lines, "source length in words", "test BLEU", f"Live: {corpus.name}")
+
+# %% [markdown]
+# The control slides downhill as it did in lesson 2. The line for attention stays high: a longer sentence brings more states to look at, so the memory grows with the need. (Some of the gap is speed, since the control is still learning when it stops. But with more updates, in lesson 2, it had the same slope.) Here is the **recorded** comparison on real captions.
+
+# %%
+from dualkit.visuals import results
+
+results.length_chart(["fixed-context GRU", "attention GRU"])
+
+# %% [markdown]
+# @LENGTH
+#
+# The translators of lesson 1 are this very model, trained for longer. If you solved exercise 1, the next cell runs the English→French one on *your* attention.
+
+# %%
+from dualkit.models import Beam, load_pair
+
+shipped = load_pair("multi30k-en-fr", lesson.device)
+caption = "A tall woman in a green coat is feeding two white horses."
+
+print("package's attention:", shipped.translator("fr")(caption, Beam()))
+if attend_solved:
+    print("your attention:     ", exercises.with_attend(shipped.translator("fr"), attend)(caption, Beam()))
+
+# %% [markdown]
+# Now look inside it. Type a caption, and drag the slider to step through the decoding. On the left is the heatmap so far, with the current row outlined; on the right, the tokens that the model is choosing between. Find the step at which it skips over "green" to write *manteau*, and the one at which it goes back. Then turn the direction round.
+
+# %% tags=["live"]
+visuals.attention_explorer(shipped, caption)
+
+# %% [markdown]
+# ## The Transformer
+#
+# If attention can fetch any word from any distance, do we need the recurrence at all? An RNN has to take its steps one after another. The *Transformer* drops it, and lets the tokens of a sentence attend to *each other*, which is called *self-attention*. All the positions can then be trained at once. It takes four ideas.
+#
+# **1. Dot products.** Three linear layers turn states into *queries* $Q$ (what I am looking for), *keys* $K$ (what I can be found by) and *values* $V$ (what I hand over). Each is a matrix with one row per token, and the score is a plain dot product:
+#
+# $$\text{attention}(Q, K, V) = \text{softmax}\left(\frac{Q K^\top}{\sqrt d}\right) V.$$
+#
+# Here $d$ is the length of a key. Sums of $d$ random products grow like $\sqrt d$, and without the division the softmax would start out nearly all on one token, with little gradient for the others.
+#
+# ### Exercise 2: dot-product attention
+#
+# Write that formula for one sentence, without a mask.
+#
+# <details><summary>Hint</summary>
+#
+# `queries @ keys.T` is `[T, S]`. Each of its rows should become weights that add up to 1.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def dot_product_attention(queries, keys, values):
+    """queries [T, d], keys [S, d], values [S, e] → [T, e]."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def dot_product_attention(queries, keys, values):
+    """queries [T, d], keys [S, d], values [S, e] → [T, e]."""
+    scores = queries @ keys.T / keys.shape[-1] ** 0.5
+    return scores.softmax(dim=-1) @ values
+
+
+# %%
+exercises.check_dot_product_attention(dot_product_attention)
+
+# %% [markdown]
+# **2. Several heads.** One softmax tends to look at one place, but a word may need its noun and its verb at once. So the vectors are cut into a few slices, called *heads*. Each attends on its own, and their results are joined.
+#
+# **3. Positions.** A weighted sum does not know the order of its terms, so "dog bites man" would look like "man bites dog". We therefore add a code for each token's position to its embedding.
+
+# %%
+from dualkit.models.transformer import position_code
+
+visuals.value_heatmap(
+    position_code(torch.arange(30), 48),
+    "element of the vector",
+    "position",
+    "Sines (left half) and cosines (right half)",
+)
+
+# %% [markdown]
+# Each row is the code of one position. Each column is a wave, fast at the left of its half and slow at the right, like the hands of a clock. No two rows are the same, and neighbouring rows are alike.
+#
+# **4. A mask against the future.** Teacher forcing gives the decoder the whole reference at once. With free self-attention, each position would just read its answer from the next one. A *causal* mask forbids that.
+#
+# ### Exercise 3: the causal mask
+#
+# Return a Boolean matrix whose entry `[j, k]` is `True` if decoder position `j` may look at position `k`.
+#
+# <details><summary>Hint</summary>
+#
+# The decoder's input is one step late, so a position may safely see itself. Try `torch.tril`.
+#
+# </details>
+
+
+# %% tags=["exercise"]
+def causal_mask(length):
+    """[length, length], True where looking is allowed."""
+    raise NotImplementedError
+
+
+# %% tags=["solution"]
+def causal_mask(length):
+    """[length, length], True where looking is allowed."""
+    return torch.ones(length, length, dtype=torch.bool).tril()
+
+
+# %%
+exercises.check_causal_mask(causal_mask)
+
+# %%
+source, fed = ["the", "cat", "</s>", "<pad>"], ["<s>", "le", "chat"]
+real, positions = torch.tensor([token != "<pad>" for token in source]), torch.arange(len(fed))
+
+visuals.mask_pictures(
+    {
+        "Encoder, at itself": (real.expand(len(source), -1), source, source),
+        "Decoder, at itself": (positions <= positions[:, None], fed, fed),
+        "Decoder, at the source": (real.expand(len(fed), -1), fed, source),
+    }
+)
+
+# %% [markdown]
+# A Transformer attends in these three places; crosses mark what is hidden. The first and the last hide only padding, and the middle one is the causal mask. Here is how they fit together.
+
+# %%
+networks.transformer_diagram()
+
+# %% [markdown]
+# Read it from the bottom up. A *block* lets the tokens exchange information by self-attention, and then passes each one alone through a small *feed-forward* network. Each of these parts normalises its input, and *adds* its result to the token's vector instead of replacing it, which gives gradients a direct path as the GRU's gate did. Blocks are stacked in *layers*.
+#
+# Now compare the two columns. A decoder block is an encoder block with a causal mask and one more part, the green one. In the package they are one class, and a block that is given no source simply skips that part. Keep this in mind: model-level dual learning rests on it, using one network as a language's encoder *and* as its decoder.
+
+# %%
+from dualkit.models.transformer import Block
+
+visuals.show_source(Block.forward)
+
+# %% [markdown]
+# (`past` holds the keys and values of the tokens written so far, so that decoding need not compute them again.) We train a Transformer with two layers and four heads, on the same batches with the same schedule.
+
+# %% tags=["live"]
+shape = Architecture("transformer", layers=2, heads=4, **lesson.pick(quick=size, full={"hidden": 512}))
+transformer = build_pair(corpus.languages, tokenizers, shape, lesson.seed)
+fit(transformer, "Transformer", to="fr")
+
+outputs["Transformer"] = transformer.translator("fr").translate(sources)
+visuals.Table(
+    ["model", "test BLEU"], [(name, bleu(texts, references).value) for name, texts in outputs.items()]
+)
+
+# %% [markdown]
+# Do not read this table as a ranking of architectures. It is one seed after a few hundred updates, and a Transformer has to learn from scratch what an RNN is born with, that nearby words belong together. Here is where the four heads of its last layer look in the source.
+
+# %% tags=["live"]
+visuals.head_heatmaps(transformer.translator("fr").trace(english, french))
+
+# %% [markdown]
+# The heads differ, and no single one has to be *the* alignment. In the explorer, the menus for layer and head now have something to offer. This model knows only the phrasebook's words, in lower case.
+
+# %% tags=["live"]
+visuals.attention_explorer(transformer, english, to="fr")
+
+# %% [markdown]
+# Last, the **recorded** results of all our models on real captions, each with the same batches and schedule, one seed, and a beam of 5.
+
+# %%
+results.architecture_table()
+
+# %% [markdown]
+# @TABLE
+#
+# ## Summary
+#
+# - Attention scores every source state against the decoder's previous state, and mixes the states by the softmax of those scores. The dual model does the same the other way round.
+# - Masks set scores to $-\infty$: for padding always, and for the future in a Transformer's decoder.
+# - Alignment emerges from the translation loss alone, though a heatmap is no full explanation.
+# - Attention removes the bottleneck, and long sentences gain the most.
+# - A Transformer is built of attention and feed-forward layers. Its encoder and decoder are nearly the same network.
+#
+# ## Reading
+#
+# - Bahdanau, Cho and Bengio (2015), *Neural Machine Translation by Jointly Learning to Align and Translate*.
+# - Vaswani and others (2017), *Attention Is All You Need*.
+# - Xia and others (2018), *Model-Level Dual Learning*: Eq. 1 and 2 are numbered as in its appendix.
+# - Och and Ney (2003), *A Systematic Comparison of Various Statistical Alignment Models*: the alignment error rate.
+#
+# **Next:** we have two good translators, but each of them needed thousands of translated sentences. That leaves the question with which the course began: *what can they learn from text that nobody has translated?* Run `dualkit demo` in a terminal for a first answer.
