@@ -12,6 +12,7 @@ from dualkit.models import Beam, Candidates, build_language_models
 from dualkit.objectives import ALGORITHM_1, DualGame, GameRules, Supervised
 from dualkit.training import Schedule
 from dualkit.training.loop import update
+from dualkit.training.precision import Precision
 from tests.tiny import SOURCES, TARGETS, TOKENIZERS, architecture, every_sentence, tiny_pair
 
 BATCH = Batch(0, (SOURCES, TARGETS), (SOURCES, TARGETS))
@@ -46,7 +47,7 @@ def test_algorithm_1_equals_the_algorithm_line_by_line():
         for model, change in [(writer, writer_step * for_writer), (reader, reader_step * for_reader)]:
             moved = torch.nn.utils.parameters_to_vector(model.parameters()) + rate * change / len(sentences)
             torch.nn.utils.vector_to_parameters(moved.detach(), model.parameters())
-        update(played, replace(BATCH, step=step), optimizer, schedule)
+        update(played, replace(BATCH, step=step), optimizer, schedule, Precision(torch.device("cpu")))
         assert_close(list(played.pair.parameters()), list(literal.parameters()), atol=2e-4, rtol=1e-3)
 
 

@@ -13,8 +13,8 @@ from dualkit.corpora.corpus import Corpus
 from dualkit.corpora.tokenizers import PAD, Tokenizer
 from dualkit.errors import DualkitError, require_positive
 
-# Sorting a whole epoch would give the same batches every time; sorting pools keeps them varied.
-BATCHES_PER_POOL = 100
+# Sorting a whole epoch would give much the same batches every time; sorting pools keeps them varied.
+BATCHES_PER_POOL = 250
 
 
 def pad(sentences: Sequence[Sequence[int]], device: torch.device | str = "cpu") -> Tensor:
@@ -25,12 +25,21 @@ def pad(sentences: Sequence[Sequence[int]], device: torch.device | str = "cpu") 
 
 def bucket(lengths: Sequence[tuple[int, ...]], size: int, rng: np.random.Generator) -> list[list[int]]:
     """One epoch: every example's index once, in shuffled batches of examples of similar lengths."""
-    order = rng.permutation(len(lengths)).tolist()
+    order, table = rng.permutation(len(lengths)), np.array(lengths)
     batches = []
     for start in range(0, len(order), size * BATCHES_PER_POOL):
-        pool = sorted(order[start : start + size * BATCHES_PER_POOL], key=lengths.__getitem__)
-        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+        batches += _halve(order[start : start + size * BATCHES_PER_POOL], table, size)
     return [batches[n] for n in rng.permutation(len(batches))]
+
+
+def _halve(examples: np.ndarray, lengths: np.ndarray, size: int) -> list[list[int]]:
+    """Split by whichever side's lengths are spread the widest, again and again, down to batches."""
+    if len(examples) <= size:
+        return [examples.tolist()]
+    own = lengths[examples]
+    in_order = examples[own[:, own.var(0).argmax()].argsort(kind="stable")]
+    cut = max(round(len(examples) / size / 2), 1) * size
+    return _halve(in_order[:cut], lengths, size) + _halve(in_order[cut:], lengths, size)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dualkit.models import fast
+
+FUSED_FROM = 64  # tokens; on a CPU, torch's fused attention is the slower one for shorter sentences
+
 
 class AdditiveAttention(nn.Module):
     """Eq. 1:  α_i = softmax_i( vᵀ tanh(W_x h_i + W_y h_{j−1}) ),  z_j = Σ_i α_i h_i.
@@ -46,17 +50,17 @@ class MultiHeadAttention(nn.Module):
     def remember(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """The keys and the values of [B, S, E] states, each [B, heads, S, d]."""
         keys, values = self.key_value(states).chunk(2, dim=-1)
-        return self._split(keys), self._split(values)
+        return self._split(keys).contiguous(), self._split(values).contiguous()
 
     def forward(
         self, states: Tensor, keys: Tensor, values: Tensor, mask: Tensor, keep_weights: bool = False
     ) -> tuple[Tensor, Tensor | None]:
         """What `states` [B, T, E] find where `mask` is True; on request the weights [B, heads, T, S]."""
         queries, weights = self._split(self.query(states)), None
-        if keep_weights:
+        if keep_weights or (keys.shape[2] < FUSED_FROM and fast.applies(keys)):
             scores = queries @ keys.transpose(-1, -2) / keys.shape[-1] ** 0.5
-            weights = scores.masked_fill(~mask, -torch.inf).softmax(-1)
+            weights = (scores + mask.to(scores.dtype).log()).softmax(-1)  # log 0 is −∞
             found = weights @ values
         else:  # the same three lines as one fused operation
             found = F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
-        return self.output(found.transpose(1, 2).flatten(2)), weights
+        return self.output(found.transpose(1, 2).flatten(2)), weights if keep_weights else None

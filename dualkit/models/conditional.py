@@ -8,8 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dualkit.corpora.tokenizers import BOS, PAD
+from dualkit.corpora.tokenizers import BOS, EOS, PAD
 from dualkit.errors import DualkitError
+from dualkit.models import fast
 from dualkit.models.layers import TiedEmbedding, evaluating
 from dualkit.models.search import Candidates, Greedy, Search
 
@@ -25,7 +26,9 @@ class Encoded:
     cache: tuple[Tensor, ...] = ()  # what the decoder needs at every step, computed once
 
     def select(self, sentences: Tensor) -> "Encoded":
-        return Encoded(self.states[sentences], self.mask[sentences], tuple(t[sentences] for t in self.cache))
+        """Only the sentences with these numbers."""
+        states, mask, *cache = (t.index_select(0, sentences) for t in (self.states, self.mask, *self.cache))
+        return Encoded(states, mask, tuple(cache))
 
 
 class Decoded(NamedTuple):
@@ -91,16 +94,27 @@ class ConditionalModel(nn.Module, ABC):
         if left_over:
             raise DualkitError(f"{len(target)} targets do not divide among {len(encoded.mask)} sources.")
         previous = F.pad(target[:, :-1], (1, 0), value=BOS)  # the truth, one step late
-        decoded = self.decode(encoded, previous, self.start(encoded, copies), attention)
-        if attention and decoded.attention is None:
-            raise DualkitError("This model has no attention weights to show.")
+        state, weights = self.start(encoded, copies), None
+        if attention:
+            features, _, weights = self.decode(encoded, previous, state, attention=True)
+            if weights is None:
+                raise DualkitError("This model has no attention weights to show.")
+        else:
+            features = self.features(encoded, previous, state)
 
-        real = target != PAD  # the output layer is the dearest part, so padding skips it
-        chosen, uniform = self.target_embedding.score(decoded.features[real], target[real])
-        zeros = chosen.new_zeros(target.shape)
-        return Scores(
-            zeros.masked_scatter(real, chosen), zeros.masked_scatter(real, uniform), real, decoded.attention
-        )
+        real, features, tokens = target != PAD, features.flatten(0, 1), target.flatten()
+        if fast.applies(target):  # the output layer is the dearest part, so padding skips it
+            rows = tokens.ne(PAD).nonzero()[:, 0]
+            scores = self.target_embedding.score(features.index_select(0, rows), tokens[rows])
+            chosen, uniform = (part.new_zeros(real.shape).masked_scatter(real, part) for part in scores)
+        else:  # a GPU would have to stop and count the real tokens
+            scores = self.target_embedding.score(features, tokens.where(tokens != PAD, EOS))
+            chosen, uniform = (part.view_as(real).where(real, 0.0) for part in scores)
+        return Scores(chosen, uniform, real, weights)
+
+    def features(self, encoded: Encoded, previous: Tensor, state: State) -> Tensor:
+        """The features of `decode` alone. A model may have a faster way to them."""
+        return self.decode(encoded, previous, state).features
 
     def step(self, encoded: Encoded, previous: Tensor, state: State) -> tuple[Tensor, State]:
         """After the tokens `previous` [targets]: log P(next token) [targets, vocabulary], and the state."""

@@ -8,15 +8,19 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dualkit.corpora.tokenizers import EOS
+from dualkit.models import fast
+from dualkit.models.fast.output import ChosenLogProb
 
 
 class Dropout(nn.Dropout):
-    """Ordinary dropout. On the CPU, uniform numbers are cheaper to draw than torch's Bernoulli ones."""
+    """Ordinary dropout. Random numbers are dear on the CPU, so each 64-bit draw decides on four elements."""
 
     def forward(self, input: Tensor) -> Tensor:
-        if not self.training or self.p == 0 or input.device.type != "cpu":
+        if not self.training or not 0 < self.p < 1 or not fast.applies(input):
             return super().forward(input)
-        return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)
+        draws = input.new_empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        dice = draws.view(torch.int16)[: input.numel()].view(input.shape).to(input.dtype)  # ±2¹⁵
+        return input * dice.ge_((self.p - 0.5) * 2**16).mul_(1 / (1 - self.p))
 
 
 @contextmanager
@@ -65,13 +69,18 @@ class TiedEmbedding(Embedding):
 
     def log_probs(self, features: Tensor) -> Tensor:
         """[rows, size] → the log-probability of every token, [rows, vocabulary]."""
-        logits = F.linear(features, self.weight[EOS:], self.bias)
-        return F.pad(logits.float().log_softmax(-1), (EOS, 0), value=-torch.inf)
+        bias = F.pad(self.bias, (EOS, 0), value=-torch.inf)
+        logits = F.linear(features, self.weight).float().add_(bias)
+        return logits.log_softmax(-1) if logits.requires_grad else torch.log_softmax(logits, -1, out=logits)
 
     def score(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of `tokens` [rows], and the mean over all tokens (for label smoothing)."""
         weight, classes = self.weight[EOS:], tokens - EOS
-        chosen = -F.cross_entropy(F.linear(features, weight, self.bias).float(), classes, reduction="none")
+        if fast.applies(features):
+            chosen = ChosenLogProb.apply(features, weight, self.bias, classes)
+        else:
+            logits = F.linear(features, weight, self.bias).float()
+            chosen = -F.cross_entropy(logits, classes, reduction="none")
         # Log-probabilities differ as logits do, and logits are linear in the weights. So the mean needs
         # no second pass over the [rows, vocabulary] table, the largest tensor of an update.
         to_mean = (features * (weight.mean(0) - F.embedding(classes, weight))).sum(-1)

@@ -1,12 +1,15 @@
 """Recurrent encoder–decoders. The two differ only in the context z_j that the decoder gets."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dualkit.corpora.tokenizers import PAD
+from dualkit.models import fast
 from dualkit.models.architecture import Architecture
 from dualkit.models.attention import AdditiveAttention
 from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, State
+from dualkit.models.fast import attention_gru, gru
 from dualkit.models.layers import Dropout, Embedding, TiedEmbedding
 
 
@@ -24,14 +27,19 @@ class BidirectionalEncoder(nn.Module):
         rows = torch.arange(len(mask), device=mask.device)
         last = mask.sum(1) - 1
         mirror = (last[:, None] - torch.arange(mask.shape[1], device=mask.device)) % mask.shape[1]
-        rightward, _ = self.rightward(vectors)
-        leftward, _ = self.leftward(_reorder(vectors, mirror))
-        summary = torch.cat([rightward, leftward], dim=-1)[rows, last]
+        readers, texts = (self.rightward, self.leftward), (vectors, _reorder(vectors, mirror))
+        if fast.applies(vectors, *((reader, nn.GRU) for reader in readers)):
+            rightward, leftward = gru.read_side_by_side(readers, texts)
+        else:
+            rightward, leftward = (reader(text)[0] for reader, text in zip(readers, texts))
+        summary = torch.cat([rightward[rows, last], leftward[rows, last]], dim=-1)
         return torch.cat([rightward, _reorder(leftward, mirror)], dim=-1), summary
 
 
 def _reorder(vectors: Tensor, positions: Tensor) -> Tensor:
-    return vectors.gather(1, positions[..., None].expand_as(vectors))
+    """`result[b, s]` is `vectors[b, positions[b, s]]`."""
+    starts = torch.arange(len(positions), device=positions.device)[:, None] * positions.shape[1]
+    return F.embedding(starts + positions, vectors.flatten(0, 1))
 
 
 class EncoderDecoder(ConditionalModel):
@@ -76,8 +84,20 @@ class EncoderDecoder(ConditionalModel):
             steps.append(torch.cat([state[0], context, vector], dim=-1))
             if attention and weights is not None:
                 looks.append(weights[:, None, None])  # one layer, one head
-        features = self.dropout(self.norm(self.readout(torch.stack(steps, dim=1))))  # [B, T, E]
+        features = self.read_out(torch.stack(steps, dim=1))  # [B, T, E]
         return Decoded(features, state, torch.stack(looks, dim=3) if looks else None)
+
+    def read_out(self, steps: Tensor) -> Tensor:
+        """[h_j; z_j; y_{j−1}] → the features from which token j is predicted."""
+        return self.dropout(self.norm(self.readout(steps)))
+
+    def features(self, encoded: Encoded, previous: Tensor, state: State) -> Tensor:
+        if type(self) is not EncoderDecoder or not fast.applies(previous, (self.cell, nn.GRUCell)):
+            return super().features(encoded, previous, state)
+        vectors = self.dropout(self.target_embedding(previous))
+        context, _ = self.context(encoded, state[0])
+        states = gru.unroll(self.cell, vectors, context, state[0])
+        return self.read_out(torch.cat([states, context[:, None].expand_as(states), vectors], dim=-1))
 
 
 class AttentionEncoderDecoder(EncoderDecoder):
@@ -96,3 +116,22 @@ class AttentionEncoderDecoder(EncoderDecoder):
         query = hidden.unflatten(0, (len(encoded.mask), -1))  # [sentences, targets of each, H]
         context, weights = self.attention(query, encoded.states, encoded.cache[1], encoded.mask)
         return context.flatten(0, 1), weights.flatten(0, 1)
+
+    def _is_stock(self, tokens: Tensor) -> bool:
+        parts = (self.cell, nn.GRUCell), (self.attention, AdditiveAttention)
+        return type(self) is AttentionEncoderDecoder and fast.applies(tokens, *parts)
+
+    def features(self, encoded: Encoded, previous: Tensor, state: State) -> Tensor:
+        if not self._is_stock(previous):
+            return super().features(encoded, previous, state)
+        vectors = self.dropout(self.target_embedding(previous))
+        states, contexts = attention_gru.unroll(self.cell, self.attention, encoded, vectors, state[0])
+        return self.read_out(torch.cat([states, contexts, vectors], dim=-1))
+
+    def step(self, encoded: Encoded, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        if torch.is_grad_enabled() or not self._is_stock(previous):
+            return super().step(encoded, previous, state)
+        vector = self.dropout(self.target_embedding(previous))
+        hidden, context = attention_gru.step(self.cell, self.attention, encoded, vector, state[0])
+        features = self.read_out(torch.cat([hidden, context, vector], dim=-1))
+        return self.target_embedding.log_probs(features), (hidden,)

@@ -12,6 +12,8 @@ from torch import Tensor
 
 from dualkit.corpora.tokenizers import BOS, EOS, PAD
 from dualkit.errors import DualkitError, require_positive
+from dualkit.models import fast
+from dualkit.models.fast import top
 
 if TYPE_CHECKING:
     from dualkit.models.conditional import ConditionalModel, Encoded
@@ -66,34 +68,38 @@ class Search(ABC):
         prefixes = limit.new_full((count, width, 1), BOS)
         ended = torch.zeros_like(scores, dtype=torch.bool)
         state = model.start(encoded, width)
+        only_padding = scores.new_full((len(model.target_embedding.weight),), -torch.inf)
+        only_padding[PAD] = 0.0
 
-        length = 0
-        while len(sentences):
-            length += 1
-            log_probs, state = model.step(encoded, prefixes[:, :, -1].flatten(), state)
+        shortest, longest = int(limit.min()), found.tokens.shape[2]
+        for length in range(1, longest + 1):
+            log_probs, state = model.step(encoded, prefixes[:, :, -1].flatten(), state)  # [B·K, V]
+            finished = ended.flatten().nonzero()[:, 0]
+            log_probs[finished] = only_padding  # a finished sentence keeps its place, for free
             log_probs = log_probs.unflatten(0, (-1, width))  # [B, K, V]
-            log_probs[limit == length, :, EOS + 1 :] = -torch.inf  # out of room: only EOS is left
-            log_probs[ended] = -torch.inf  # a finished sentence keeps its place by adding padding,
-            log_probs[:, :, PAD].masked_fill_(ended, 0.0)  # which is free
+            if length >= shortest:  # out of room: only EOS is left
+                log_probs[limit == length, :, EOS + 1 :] = -torch.inf
 
             parents, tokens = choose(scores, log_probs)
             rows = torch.arange(len(sentences), device=device)[:, None]
             scores = scores[rows, parents] + log_probs[rows, parents, tokens]
-            if scores.isnan().any():
-                raise DualkitError("The model gives NaN probabilities: its training has diverged.")
             prefixes = torch.cat([prefixes[rows, parents], tokens[:, :, None]], dim=-1)
-            ended = (tokens == EOS) | (tokens == PAD) | scores.isinf()
+            ended = (tokens == EOS) | (tokens == PAD) | ~scores.isfinite()
             origins = rows * width + parents  # the row of `state` that each new prefix continues
 
-            if (done := ended.all(1)).any():  # finished sentences leave the batch
-                found.tokens[sentences[done], :, :length] = prefixes[done, :, 1:]
-                found.log_prob[sentences[done]] = scores[done]
-                encoded = encoded.select(~done)
+            going = (~ended.all(1)).nonzero()[:, 0]
+            if len(going) < len(sentences):  # finished sentences leave the batch
+                found.tokens[sentences, :, :length], found.log_prob[sentences] = prefixes[:, :, 1:], scores
+                if not len(going):
+                    break
+                encoded = encoded.select(going)
                 sentences, limit, scores, prefixes, ended, origins = (
-                    tensor[~done] for tensor in (sentences, limit, scores, prefixes, ended, origins)
+                    tensor[going] for tensor in (sentences, limit, scores, prefixes, ended, origins)
                 )
-            state = tuple(tensor[origins.flatten()] for tensor in state)
+            state = tuple(tensor.index_select(0, origins.flatten()) for tensor in state)
 
+        if found.log_prob.isnan().any():
+            raise DualkitError("The model gives NaN probabilities: its training has diverged.")
         spare = found.log_prob.isinf()  # a beam wider than the number of possible sentences
         found.tokens[spare] = PAD
         found.tokens[:, :, 0].masked_fill_(spare, EOS)
@@ -110,7 +116,8 @@ class Greedy(Search):
 
     def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates:
         def choose(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
-            return torch.zeros_like(scores, dtype=torch.long), log_probs.max(-1).indices
+            tokens = top.best_tokens(log_probs) if fast.applies(scores) else log_probs.argmax(-1)
+            return torch.zeros_like(tokens), tokens
 
         return self.grow(model, encoded, _zeros(encoded, 1), choose)
 
@@ -161,8 +168,14 @@ class Beam(Search):
     def __call__(self, model: ConditionalModel, encoded: Encoded) -> Candidates:
         scores = _zeros(encoded, self.width)
         scores[:, 1:] = -torch.inf  # at first there is one prefix, not K copies of it
-        found = self.grow(model, encoded, scores, self.step)
+        found = self.grow(model, encoded, scores, self._fastest_step(model))
         merit = found.log_prob / found.lengths**self.length_penalty
         order = merit.argsort(dim=1, descending=True, stable=True)[:, : self.n_best]
         rows = torch.arange(len(order), device=order.device)[:, None]
         return Candidates(found.tokens[rows, order], found.log_prob[rows, order])
+
+    def _fastest_step(self, model: ConditionalModel) -> Choose:
+        weight = model.target_embedding.weight
+        if self.step is beam_step and fast.applies(weight) and top.pays_off(self.width, len(weight)):
+            return top.beam_step
+        return self.step

@@ -11,11 +11,12 @@ from dualkit.corpora.batching import pad
 from dualkit.corpora.tokenizers import BOS, EOS, Tokenizer
 from dualkit.errors import DualkitError
 from dualkit.models.conditional import ConditionalModel
+from dualkit.models.fast.memory import keep_freed_memory
 from dualkit.models.layers import evaluating
 from dualkit.models.search import Beam, Sampling, Search
 
 MAX_TOKENS = 1000  # in one sentence; the longest caption of Multi30k has under a tenth of that
-TOKENS_PER_BATCH = 6000  # source tokens times candidates
+TOKENS_PER_BATCH = 10_000  # source tokens times candidates; a GPU takes eight times as many
 
 
 class Hypothesis(NamedTuple):
@@ -65,12 +66,14 @@ class Translator:
 
     def candidates(self, texts: Sequence[str], search: Search | None = None) -> list[list[Hypothesis]]:
         """All that the search finds for each text; for a beam, best first."""
+        keep_freed_memory()
         sources = _encode(self.source_tokenizer, texts)
         width = search.width if isinstance(search, Beam) else 1
         width = search.count if isinstance(search, Sampling) else width
+        device = self.model.device
         results = [[Hypothesis("", 0.0, [EOS])] for _ in sources]
-        for batch in _by_length({n: len(s) * width for n, s in enumerate(sources) if s != [EOS]}):
-            found = self.model.generate(pad([sources[n] for n in batch], self.model.device), search)
+        for batch in _by_length({n: len(s) * width for n, s in enumerate(sources) if s != [EOS]}, device):
+            found = self.model.generate(pad([sources[n] for n in batch], device), search)
             for n, rows, log_probs in zip(batch, found.tokens.tolist(), found.log_prob.tolist()):
                 results[n] = [
                     Hypothesis(self.target_tokenizer.decode(row), log_prob, row[: row.index(EOS) + 1])
@@ -86,9 +89,10 @@ class Translator:
         if len(xs) != len(ys):
             raise DualkitError(f"There are {len(xs)} sources but {len(ys)} targets.")
         totals: dict[int, float] = {}
+        device = self.model.device
         with evaluating(self.model):
-            for batch in _by_length({n: len(x) + len(y) for n, (x, y) in enumerate(zip(xs, ys))}):
-                x, y = (pad([side[n] for n in batch], self.model.device) for side in (xs, ys))
+            for batch in _by_length({n: len(x) + len(y) for n, (x, y) in enumerate(zip(xs, ys))}, device):
+                x, y = (pad([side[n] for n in batch], device) for side in (xs, ys))
                 totals.update(zip(batch, self.model.log_prob(x, y).total.tolist()))
         return [totals[n] for n in range(len(xs))]
 
@@ -126,11 +130,12 @@ def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
     return sentences
 
 
-def _by_length(costs: dict[int, int]) -> Iterator[list[int]]:
+def _by_length(costs: dict[int, int], device: torch.device) -> Iterator[list[int]]:
     """Batches of the keys of `costs`, cheapest first, each within the budget of tokens."""
+    budget = TOKENS_PER_BATCH * (8 if device.type == "cuda" else 1)
     batch: list[int] = []
     for n in sorted(costs, key=costs.__getitem__):
-        if batch and (len(batch) + 1) * costs[n] > TOKENS_PER_BATCH:
+        if batch and (len(batch) + 1) * costs[n] > budget:
             yield batch
             batch = []
         batch.append(n)

@@ -11,9 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from dualkit.corpora.batching import Batch, Batches
+from dualkit.models.fast.memory import keep_freed_memory
 from dualkit.objectives import Objective
 from dualkit.training.devices import choose_device, seed_update
 from dualkit.training.history import Callback, History, ProgressBar
+from dualkit.training.precision import Precision
 from dualkit.training.schedule import Schedule
 from dualkit.training.state import RunState
 
@@ -38,13 +40,14 @@ def train(
     """
     device = choose_device(device)
     objective.to(device)
+    keep_freed_memory()
     run = RunState(objective, schedule.build_optimizer(objective.parameter_groups()), History(schedule.steps))
     path, identity = None, {}
     if folder is not None:
         path, identity = Path(folder) / "run.safetensors", _identity(objective, batches, schedule)
         if path.exists():
             run.restore(path, identity)
-    history, recent = run.history, []
+    history, recent, precision = run.history, [], Precision(device)
     callbacks = [ProgressBar()] if callbacks is None else callbacks
     started = time.perf_counter() - history.seconds
 
@@ -54,7 +57,7 @@ def train(
         objective.train()
         for step in range(history.done, schedule.steps):
             seed_update(schedule.seed, step, device)
-            recent.append(update(objective, batches[step].to(device), run.optimizer, schedule))
+            recent.append(update(objective, batches[step].to(device), run.optimizer, schedule, precision))
             history.done, history.seconds = step + 1, time.perf_counter() - started
             validating = schedule.validates_after(history.done)
             if validating or history.done % LOG_EVERY == 0:
@@ -89,17 +92,27 @@ def train(
 
 
 def update(
-    objective: Objective, batch: Batch, optimizer: torch.optim.Optimizer, schedule: Schedule
+    objective: Objective,
+    batch: Batch,
+    optimizer: torch.optim.Optimizer,
+    schedule: Schedule,
+    precision: Precision,
 ) -> dict[str, Tensor]:
     """One step downhill."""
-    loss, diagnostics = objective(batch)
     optimizer.zero_grad()
-    loss.backward()
+    with precision.autocast():
+        loss, diagnostics = objective(batch)
+    precision.scaler.scale(loss).backward()
+    precision.scaler.unscale_(optimizer)
+    norms = []
     for group in optimizer.param_groups:
         group["lr"] = group["peak"] * schedule.factor(batch.step)
-        if not nn.utils.clip_grad_norm_(group["params"], schedule.clip or math.inf).isfinite():
-            raise FloatingPointError
-    optimizer.step()
+        norms.append(nn.utils.clip_grad_norm_(group["params"], schedule.clip or math.inf).to(loss.device))
+    if torch.stack(norms).isfinite().all():  # the one place where an update waits for a GPU
+        optimizer.step()
+    elif not precision.may_overflow():
+        raise FloatingPointError
+    precision.scaler.update()
     return {"loss": loss.detach(), **diagnostics}
 
 

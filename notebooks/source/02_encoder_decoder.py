@@ -195,10 +195,10 @@ networks.encoder_decoder_diagram()
 # %%
 from dualkit.models import EncoderDecoder
 
-visuals.show_source(EncoderDecoder.context, EncoderDecoder.decode)
+visuals.show_source(EncoderDecoder.context, EncoderDecoder.decode, EncoderDecoder.read_out)
 
 # %% [markdown]
-# Note that `context` returns the same summary at every step. That is why this is called the *fixed-context* model. Let us build one and check its shapes. `build_pair` always makes both directions; today we use only English→French.
+# Note that `context` returns the same summary at every step. That is why this is called the *fixed-context* model. (To train on a CPU, the package runs a faster form of this loop, which a test holds equal to it.) Let us build one and check its shapes. `build_pair` always makes both directions; today we use only English→French.
 
 # %% tags=["live"]
 from dualkit.models import Architecture, build_pair

@@ -1,0 +1,67 @@
+"""Mixed precision, run on the CPU's own autocast and loss scaler."""
+
+import pytest
+import torch
+
+from dualkit import DualkitError
+from dualkit.corpora import Batches
+from dualkit.models import build_language_models
+from dualkit.objectives import DualGame, GameRules, Supervised
+from dualkit.training import Schedule, train
+from dualkit.training.precision import Precision, choose_precision
+from tests.test_dual_game import BATCH
+from tests.tiny import KINDS, TOKENIZERS, architecture, tiny_pair
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize(("capability", "expected"), [((7, 5), "fp16"), ((8, 0), "bf16")], ids=["T4", "A100"])
+def test_bf16_is_chosen_only_where_it_is_native(capability, expected, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    assert choose_precision(torch.device("cuda")) == expected
+    assert choose_precision(CPU) == choose_precision(torch.device("mps")) == "fp32"
+    monkeypatch.setenv("DUALKIT_PRECISION", "fp8")
+    with pytest.raises(DualkitError, match="fp32, fp16, bf16"):
+        choose_precision(CPU)
+
+
+@pytest.mark.parametrize(("kind", "cell"), [kind for kind in KINDS if kind[1] == "gru"])
+@pytest.mark.parametrize("name", ["fp16", "bf16"])
+def test_the_game_reaches_every_weight_after_generating(kind, cell, name, monkeypatch):
+    monkeypatch.setenv("DUALKIT_PRECISION", name)
+    pair = tiny_pair(kind, cell)
+    game = DualGame(pair, build_language_models(TOKENIZERS, architecture()), GameRules(max_length=4))
+    with Precision(CPU).autocast():
+        loss = game.play(BATCH.unpaired[0], 0).loss
+    loss.backward()
+    assert loss.dtype == torch.float32
+    assert [name for name, p in pair.named_parameters() if p.grad is None] == []
+
+
+@pytest.mark.parametrize("name", ["fp16", "bf16"])
+def test_it_trains_as_full_precision_does(name, make_pair, corpus, tokenizers, monkeypatch):
+    def losses():
+        objective, batches = Supervised(make_pair(dropout=0.0), "fr"), Batches(corpus, tokenizers, 4)
+        history = train(objective, batches, Schedule(20, 0.02, validations=1), callbacks=[])
+        assert history.stopped is None
+        return history.curve("loss")[1]
+
+    full = losses()
+    monkeypatch.setenv("DUALKIT_PRECISION", name)
+    mixed = losses()
+    assert mixed != full and mixed == pytest.approx(full, abs=0.1) and mixed[-1] < mixed[0] - 0.2
+
+
+@pytest.mark.parametrize(("factor", "stopped"), [(100.0, None), (torch.nan, "diverged")])
+@pytest.mark.filterwarnings("ignore:The gradient of update")
+def test_an_overflow_lowers_the_scale_but_a_nan_still_stops(
+    factor, stopped, make_pair, corpus, tokenizers, monkeypatch
+):
+    monkeypatch.setenv("DUALKIT_PRECISION", "fp16")
+    pair = make_pair("transformer")
+    objective, before = Supervised(pair, "fr"), pair.primal.readout.weight.clone()
+    objective.register_forward_hook(lambda _, __, outcome: outcome._replace(loss=outcome.loss * factor))
+    history = train(objective, Batches(corpus, tokenizers, 4), Schedule(20, validations=1), callbacks=[])
+    assert history.stopped == stopped
+    assert all(p.isfinite().all() for p in pair.parameters())
+    assert torch.equal(pair.primal.readout.weight, before) == bool(stopped)
