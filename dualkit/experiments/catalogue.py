@@ -10,6 +10,13 @@ from dualkit.experiments.records import Record, Result, describe_commit, describ
 from dualkit.files import CHECKOUT
 from dualkit.training import choose_device
 
+
+def _speed(folder: Path) -> Result:
+    from dualkit.experiments.speed.race import race  # not above: its trials run as `python -m`
+
+    return race(folder)
+
+
 EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "multi30k-en-fr": partial(translation.shipped_pair, "fr"),
     "multi30k-en-de": partial(translation.shipped_pair, "de"),
@@ -17,6 +24,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "architectures": translation.architectures,
     "decoding": translation.decoding,
     "cmudict-game": cmudict_game.five_seeds,
+    "speed": _speed,
 }
 
 
