@@ -4,17 +4,18 @@ import re
 
 from dualkit.files import DATA
 from dualkit.models import load_pair
-from dualkit.visuals import attention_heatmaps, results
+from dualkit.visuals import attention_heatmaps, results, speed_results
 
 ROOT = DATA.parent
-PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "speed.md"]
+TABLES = {**vars(results), **vars(speed_results)}
 
 
 def with_tables(text: str) -> str:
-    """`<!-- table: NAME -->` up to `<!-- end -->` holds the table that `results.NAME` makes."""
+    """`<!-- table: NAME -->` up to `<!-- end -->` holds the table that the function NAME makes."""
 
     def fill(match: re.Match[str]) -> str:
-        return f"<!-- table: {match[1]} -->\n{getattr(results, match[1])().as_markdown()}\n<!-- end -->"
+        return f"<!-- table: {match[1]} -->\n{TABLES[match[1]]().as_markdown()}\n<!-- end -->"
 
     return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", fill, text, flags=re.DOTALL)
 
