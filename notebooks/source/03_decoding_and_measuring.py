@@ -164,10 +164,10 @@ from dualkit.models import search as searches
 visuals.show_source(searches.beam_step, Beam.__call__)
 
 # %% [markdown]
-# Now explore. Set the width to 1 to see greedy search, then widen it until the result stops changing. Then move the penalty $\lambda$. The tree stays as it is, because the penalty only chooses among the finished sentences, but the dark path may jump to a longer or a shorter one.
+# Now explore. Set the width to 1 to see greedy search, then widen it until the result stops changing. Then move the penalty $\lambda$. The tree stays as it is, because the penalty only chooses among the finished sentences, but the dark path may jump to a longer or a shorter one. Here both *lit* (reads) and *est en train de lire* (is in the middle of reading) are right.
 
 # %% tags=["live"]
-visuals.search_explorer(translator, "The kids look tired.")
+visuals.search_explorer(translator, "A man is reading.")
 
 # %% [markdown]
 # ## BLEU, by hand
