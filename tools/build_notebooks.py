@@ -66,6 +66,7 @@ def choose_sources(numbers: list[str]) -> list[Path]:
 
 
 def main(numbers: list[str]) -> None:
+    (NOTEBOOKS / "solutions").mkdir(exist_ok=True)
     for source in choose_sources(numbers):
         started, notebook, name = time.perf_counter(), assemble(source), f"{source.stem}.ipynb"
         execute(notebook, NOTEBOOKS, DUALKIT_STILLS="1", DUALKIT_STRICT="1")

@@ -373,7 +373,7 @@ visuals.interval_chart(
 )
 
 # %% [markdown]
-# A hollow dot marks an interval that holds zero. As a rule, it takes four times the sentences to halve an interval. With twenty, the interval is several points wide.
+# As a rule, it takes four times the sentences to halve an interval. With twenty, it is so wide that a difference of a point or two would mean nothing. (If an interval holds zero, its dot is drawn hollow.)
 #
 # ### The luck that the bootstrap cannot see
 #
@@ -402,7 +402,9 @@ results.decoding_table()
 results.beam_chart()
 
 # %% [markdown]
-# @DECODING
+# Sampling costs about 20 BLEU here too, and cooling it wins nearly all of that back. Every beam is ahead of greedy search, by one or two points, and no interval in the chart touches zero. More than half of the gain comes with the second prefix: going from 2 to 20 takes about ten times the work, for less than one more point.
+#
+# Now look at the length ratios. Without the penalty, the wider beam writes the *shorter* sentences, and scores no better than the narrow one. It is the better search for the likeliest sentence, but the likeliest sentence tends to be too short. (Each interval compares a search with greedy search. To compare two beams, we would need a bootstrap of those two.)
 #
 # ## Summary
 #

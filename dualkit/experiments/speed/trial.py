@@ -15,7 +15,7 @@ from dualkit.models import Architecture
 from dualkit.training import Schedule
 
 VOCABULARY, BATCH_SIZE, DROPOUT, LABEL_SMOOTHING, BEAM = 2000, 64, 0.1, 0.1, 5
-SCHEDULE = Schedule(1362, learning_rate=4e-3, warmup=0.1, validations=14)  # three passes over Multi30k
+SCHEDULE = Schedule(908, learning_rate=5e-3, warmup=0.1, validations=10)  # two passes over Multi30k
 TARGET_BLEU = 42
 # dualkit's, sized to have no fewer parameters than Joey NMT's
 ARCHITECTURES = {
@@ -60,7 +60,7 @@ class Stopwatch:
 
     def validate(self, done: int) -> None:
         self.seconds += time.perf_counter() - self.started
-        if done >= SCHEDULE.steps / 4 and seconds_to_reach(TARGET_BLEU, self.curve) is None:
+        if done > SCHEDULE.steps / 3 and seconds_to_reach(TARGET_BLEU, self.curve) is None:
             self.curve.append((self.seconds, self.score()))
             print(f"{done} updates, {self.seconds:.0f} s, {self.curve[-1][1]:.1f} BLEU", flush=True)
         self.started = time.perf_counter()
