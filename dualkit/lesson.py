@@ -42,6 +42,8 @@ def start(scale: str = "quick") -> Lesson:
     print(f"Scale: {scale}. Device: {lesson.device}. Seed: {lesson.seed}.")
     if scale == "quick" and lesson.device.type == "cuda":
         print('You have a GPU: set SCALE = "full" to train on real translations, in about 15 minutes.')
+    if scale == "full":
+        print("The text describes the quick scale, so your figures will differ from what it says.")
     if scale == "full" and lesson.device.type == "cpu":
         print("Full scale without a GPU can take an hour or more. Interrupting a cell keeps its model.")
     return lesson

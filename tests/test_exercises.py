@@ -111,3 +111,10 @@ def test_the_students_own_code_really_drives_the_model(name, plug_in, shipped):
     assert plug_in(translator, define(name, solution))(text) == expected
     assert plug_in(translator, define(name, solution.replace("torch.tanh", "-torch.tanh")))(text) != expected
     assert translator(text) == expected
+
+
+def test_a_right_loss_that_is_no_longer_a_tensor_is_named():
+    def detached(log_probs, targets):
+        return -log_probs.gather(2, targets[:, :, None])[:, :, 0][targets != 0].mean().item()
+
+    assert "keep it a tensor" in str(exercises.check_token_loss(detached))

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from dualkit.errors import DualkitError
@@ -37,7 +38,10 @@ def open_lab(folder: Path | None, browser: bool, port: int | None) -> int:
     command += [f"--port={port}"] if port else []
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         command.append("--allow-root")
-    server = subprocess.Popen([*command, f"--ServerApp.root_dir={folder.resolve()}"])
+    # So that `dualkit` is found in JupyterLab's terminal, even if the environment was never activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    command.append(f"--ServerApp.root_dir={folder.resolve()}")
+    server = subprocess.Popen(command, env={**os.environ, "PATH": path})
     while True:
         try:
             return server.wait()

@@ -46,6 +46,12 @@ def compare(
     case, answer = wrong[0]
     if answer is None:
         return Verdict(False, "✗ Your function returned None. Is the `return` missing?")
+    if (
+        isinstance(answer, float)
+        and _same(torch.tensor(answer), right(*case))
+        and torch.is_tensor(right(*case))
+    ):
+        return Verdict(False, "✗ The value is right, but keep it a tensor: training needs its gradient.")
     return Verdict(
         False,
         f"✗ Wrong on {len(wrong)} of {len(inputs)} test inputs. For {_brief(case)}\n"

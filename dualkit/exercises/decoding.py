@@ -1,5 +1,6 @@
 """The checkers of lesson 3."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -74,6 +75,10 @@ def check_bleu(attempt: Function) -> Verdict:
         repeated = scorer.corpus_score(outputs, [[f"{text} | " * 20 for text in references]])
         return float(repeated.score / repeated.bp * scorer.corpus_score(outputs, [references]).bp)
 
+    def with_bonus(outputs: Sequence[str], references: Sequence[str]) -> float:
+        result = scorer.corpus_score(outputs, [references])
+        return float(result.score / result.bp * math.exp(1 - result.ref_len / result.sys_len))
+
     def averaged(outputs: Sequence[str], references: Sequence[str]) -> float:
         return sum(right([a], [b]) for a, b in zip(outputs, references)) / len(outputs)
 
@@ -84,9 +89,11 @@ def check_bleu(attempt: Function) -> Verdict:
         (["the the the black cat sleeps in the the big garden"], [cat]),
         (["the black cat sleeps in a garden", "two dogs play with a ball"], [cat, dogs]),
         (["the black cat sleeps in the big garden today", "dogs play"], [cat, dogs]),
+        (["a black cat is sleeping"], [cat]),  # no triple matches
     ]
     mistakes: dict[str, Function] = {
         "The brevity penalty is missing: a short output gets off too lightly.": without_penalty,
+        "A long output gets a bonus from you. The brevity penalty is at most 1.": with_bonus,
         "Your matches are not clipped: a repeated word counts too often.": unclipped,
         "Take the geometric mean of the four precisions, not their average.": arithmetic,
         "BLEU runs from 0 to 100: multiply by 100.": lambda *case: right(*case) / 100,

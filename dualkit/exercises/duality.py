@@ -63,6 +63,9 @@ class ToyTranslator:
 
     mark: str
 
+    def __call__(self, text: str) -> str:
+        return self.translate([text])[0]
+
     def translate(self, texts: Sequence[str]) -> list[str]:
         return [text[::-1] + self.mark for text in texts]
 

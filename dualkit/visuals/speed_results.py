@@ -24,7 +24,9 @@ def speed_table() -> Table:
     for model in MODELS:
         for metric, label in measures.items():
             theirs, ours = (_median(record, model, toolkit, metric) for toolkit in TOOLKITS)
-            missed = metric == "seconds to target" and not _median(record, model, TOOLKITS[0], "reached target")
+            missed = metric == "seconds to target" and not _median(
+                record, model, TOOLKITS[0], "reached target"
+            )
             shown = f"over {theirs:,.0f}" if missed else round(theirs)
             rows.append([model, label, shown, round(ours), f"{'under ' * missed}{ours / theirs:.2f}×"])
     caption = f"Recorded on {record.hardware}, one thread each. To reproduce: {record.command}"
@@ -57,5 +59,10 @@ def speed_probes_table() -> Table:
     rows.append(["the same, batched", f"{batched:.2f} s, {loop / batched:.1f} times as fast"])
     rows += [[run.method, f"{run.seconds:.2f} s"] for run in record.select(setting="start-up")]
     for run in record.select(setting="long file"):
-        rows.append([f"dualkit translate, {run.method}", f"{run.seconds:.1f} s, {run.metrics['peak megabytes']:.0f} MB"])
+        rows.append(
+            [
+                f"dualkit translate, {run.method}",
+                f"{run.seconds:.1f} s, {run.metrics['peak megabytes']:.0f} MB",
+            ]
+        )
     return Table(["what", "measured"], rows)

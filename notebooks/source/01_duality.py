@@ -86,18 +86,21 @@ corpus
 from dualkit.corpora import Batches
 from dualkit.models import Architecture, build_pair
 from dualkit.objectives import Supervised
-from dualkit.training import Schedule, train
+from dualkit.training import ProgressBar, Schedule, train
 
 tokenizers = corpus.learn_tokenizers()
 architecture = lesson.pick(quick=Architecture(embedding=64, hidden=96), full=Architecture(dropout=0.2))
 schedule = Schedule(lesson.steps(quick=250, full=3000), lesson.pick(0.02, 0.005), seed=lesson.seed)
+progress = lesson.pick(quick=[], full=[ProgressBar()])
 
 
 def learn_from(count, to=None):
     """New models trained on `count` pairs: into the language `to`, or both ways."""
     models = build_pair(corpus.languages, tokenizers, architecture, lesson.seed)
     batches = Batches(corpus.with_few_pairs(count), tokenizers, size=48, seed=lesson.seed)
-    train(Supervised(models, to), batches, schedule, callbacks=[], device=lesson.device)
+    history = train(Supervised(models, to), batches, schedule, callbacks=progress, device=lesson.device)
+    if history.stopped:
+        print(f"This model had only {history}, so the comparison is unfair to it.")
     return models
 
 
@@ -127,9 +130,9 @@ visuals.line_chart(
 )
 
 # %% [markdown]
-# Each step along the horizontal axis multiplies the labels by four. With the fewest pairs the model can do little but memorise them, and it gets almost no new word right. The same model with the same updates does far better once it has more examples. (A word counts as right only if every one of its phonemes is.) The last step gains less than the one before it: a few seconds of training are too short to use so many pairs, and another pillar has become the limit.
+# Each step along the horizontal axis multiplies the labels by four. With the fewest pairs the model can do little but memorise them, and it gets almost no new word right. The same model with the same updates does far better once it has more examples. (A word counts as right only if every one of its phonemes is.) Where the curve starts to flatten, another pillar has become the limit: a few seconds of training are too short to use so many pairs.
 #
-# Here is the same experiment on real translation. It takes too long for this lesson, so the figure is drawn from a **recorded** run; its title gives the command that repeats it. The score is BLEU, which runs from 0 to 100 and measures how much of a person's translation the model's shares. Lesson 3 builds it by hand.
+# Here is the same experiment on real translation. It takes too long for this lesson, so the figure is drawn from a **recorded** run; its title gives the command that repeats it. The score is BLEU, which runs from 0 to 100 and measures how much of the model's translation is also in a person's. Lesson 3 builds it by hand.
 
 # %%
 from dualkit.visuals import results
@@ -160,7 +163,7 @@ visuals.alignment_picture(examples)
 # Two problems show in the picture.
 #
 # 1. **Choosing the words.** "The" is *l'* in the first sentence and *la* in the second; "a" is *une* and then *un*. The right choice depends on a noun that is still to come. In the third sentence "not" becomes two words, *ne* and *pas*, and "does" becomes nothing.
-# 2. **Ordering them.** Wherever lines cross, the order has changed. Colours follow the French noun, and the pronoun *les* jumps in front of its verb.
+# 2. **Ordering them.** Wherever lines cross, the order has changed. Words for colours (*rouge*, red; *blanc*, white) follow the French noun, and the pronoun *les* jumps in front of its verb.
 #
 # Three more do not.
 #
@@ -231,7 +234,7 @@ diagrams.five_dual_pairs()
 # | one joint distribution of $x$ and $y$ | dual supervised learning | paired text |
 # | their parameters | model-level dual learning | paired text |
 #
-# The first is the one that you have already tried.
+# The first is the one that you have already tried, and `dualkit demo` plays it. Lessons 2 to 4 build the translators that all three need; the other two methods are not in this version of the course.
 #
 # ## A round trip is an autoencoder
 #
@@ -381,7 +384,7 @@ visuals.round_trip_picture(original, coded, secret_code(coded), languages=["en",
 # %% [markdown]
 # The bottom row is flawless, and the middle row is English written backwards. Any code that can be undone passes the round-trip test; so does simply copying the input. Two models that are rewarded only for getting sentences home have no reason to speak French on the way.
 #
-# The dual learning game guards against this in two ways. It starts from models that already translate a little, having learned from a few real pairs. And it adds a judge that has read a lot of French, and marks the middle sentence for looking like French. If you would like to see the game before we build it, `dualkit demo` in a terminal plays it on CMUdict, beside a control that gets the same number of updates without it.
+# The dual learning game guards against this in two ways. It starts from models that already translate a little, having learned from a few real pairs. And it adds a judge that has read a lot of French, and marks the middle sentence for looking like French. To see the game, open a terminal (in JupyterLab: File, New, Terminal) and run `dualkit demo`. It plays on CMUdict, beside a control that gets the same number of updates without it.
 #
 # For the same reason, we will never take a good round trip as proof of good translation. Claims about quality are always checked against real references that the models have not seen.
 #
@@ -396,6 +399,6 @@ visuals.round_trip_picture(original, coded, secret_code(coded), languages=["en",
 #
 # - He, Xia, Qin, Wang, Yu, Liu and Ma (2016), *Dual Learning for Machine Translation*: the paper that proposed the game.
 # - Beigy (2021), *Deep dual learning*, lecture slides, Sharif University of Technology: the five dual pairs, and the outline that this course follows.
-# - Elliott, Frank, Sima'an and Specia (2016), *Multi30K: Multilingual English-German Image Descriptions*: where our captions come from.
+# - Elliott, Frank, Sima'an and Specia (2016), *Multi30K: Multilingual English-German Image Descriptions*: where our captions come from. The French is from Elliott, Frank, Barrault, Bougares and Specia (2017).
 #
 # **Next:** before two translators can teach each other, we need one. [Lesson 2](02_encoder_decoder.ipynb) asks: *can one vector hold a whole sentence?*

@@ -190,7 +190,7 @@ networks.encoder_decoder_diagram()
 #
 # $$\log P(y \mid x) = \sum_j \log P(y_j \mid y_{<j}, x).$$
 #
-# Here is the decoder as it stands in the package. In the comments, `B` counts sentences, `T` target tokens, `E` the numbers in an embedding and `H` those in a state. Ignore the lines about attention until lesson 4.
+# Here is the decoder as it stands in the package. In the comments, `B` counts sentences, `T` target tokens, `E` the numbers in an embedding and `H` those in a state. `cache[0]` is $z$, and `advance` is one step of the cell. The loop ends in `E` *features* for each position; a last layer, not shown, compares them with every token's embedding and takes the softmax. Ignore the lines about attention until lesson 4.
 
 # %%
 from dualkit.models import EncoderDecoder
@@ -270,13 +270,13 @@ exercises.check_decoder_inputs(decoder_inputs)
 
 # %% tags=["exercise"]
 def token_loss(log_probs, targets):
-    """log_probs [batch, length, vocabulary] and targets [batch, length] → one number."""
+    """log_probs [batch, length, vocabulary] and targets [batch, length] → a tensor of one number."""
     raise NotImplementedError
 
 
 # %% tags=["solution"]
 def token_loss(log_probs, targets):
-    """log_probs [batch, length, vocabulary] and targets [batch, length] → one number."""
+    """log_probs [batch, length, vocabulary] and targets [batch, length] → a tensor of one number."""
     chosen = log_probs.gather(2, targets[:, :, None])[:, :, 0]
     return -chosen[targets != PAD].mean()
 
@@ -317,7 +317,7 @@ lstm = lstm_pair.translator("fr")
 fit(lstm_pair, "Fixed-context LSTM")
 
 # %% [markdown]
-# The curves have much the same shape. Time to translate. If you solved exercise 1, the next cell also puts *your* step in place of the decoder's GRU cell, keeps the trained weights, and translates the test set with it.
+# The LSTM learns in the same way, though not necessarily at the same pace. Time to translate. If you solved exercise 1, the next cell also puts *your* step in place of the decoder's GRU cell, keeps the trained weights, and translates the test set with it.
 
 # %% tags=["live"]
 sources, references = (list(column) for column in zip(*corpus.test))
@@ -329,6 +329,7 @@ if gru_solved:
     print(f"Your GRU step and PyTorch's agree on {same} of {len(sources)} translations.")
 
 short = ["he sees the cat", "she does not see them", "the girl buys a red car"]
+short = lesson.pick(quick=short, full=[f"{text.capitalize()}." for text in short])
 visuals.Table(["English", "GRU", "LSTM"], list(zip(short, gru.translate(short), lstm.translate(short))))
 
 # %% [markdown]
@@ -379,7 +380,7 @@ def clause_by_clause(translator, text):
     parts = re.split(rf" ({'|'.join(LINKS)}) ", text)  # clause, link, clause, link, clause
     parts[::2] = translator.translate(parts[::2])
     parts[1::2] = [LINKS[link] for link in parts[1::2]]
-    return " ".join(parts)
+    return re.sub(r"\bque (?=[aeiou])", "qu'", " ".join(parts))  # French shortens "que" before a vowel
 
 
 # %% tags=["live"]

@@ -26,7 +26,7 @@ lesson = start(SCALE)
 #
 # ### Greedy search, by hand
 #
-# *Greedy* search takes the likeliest token at every step. Here is an imaginary model translating "the bike". Its first word is *la* with probability 0.6, or *le* with 0.4. After *la* it hesitates between *bicyclette* (0.55) and *moto* (0.45). After *le* it is nearly sure of *vélo* (0.9) over *cycle* (0.1).
+# *Greedy* search takes the likeliest token at every step. Here is an imaginary model translating "the bike". Its first word is *la* with probability 0.6, or *le* with 0.4. After *la* it hesitates between *bicyclette* (0.55) and *moto* (0.45). After *le* it is nearly sure of *vélo* (0.9) over *cycle* (0.1). Both *la* and *le* mean "the", and must suit their noun. A *moto* is a motorbike, and the other three are bicycles.
 
 # %%
 from dualkit import exercises, visuals
@@ -152,11 +152,11 @@ visuals.Table(
 )
 
 # %% [markdown]
-# The list is sorted by its last column, not by $\log P$. Every token multiplies the probability by something below 1, so raw probability favours short sentences, even ones that leave something out. The usual correction is a *length penalty*: rank the finished sentences by
+# *Enfant*, *gamin* and *garçon* are a child, a kid and a boy, and the last row has put the child on a motorbike. The list is sorted by its last column. Here $\log P$ gives the same order, but it need not. Every token multiplies the probability by something below 1, so raw probability favours short sentences, even ones that leave something out. The usual correction is a *length penalty*: rank the finished sentences by
 #
 # $$\frac{\log P(y \mid x)}{|y|^{\,\lambda}},$$
 #
-# where $|y|$ is the number of tokens. With $\lambda = 0$ there is no correction. With $\lambda = 1$, our default, we compare log-probability per token. Here is the package's step, and all that the beam does around it.
+# where $|y|$ is the number of tokens, with the end mark. With $\lambda = 0$ there is no correction. With $\lambda = 1$, our default, we compare log-probability per token. Here is the package's step, and how its beam starts and ranks what it finds. `grow` is the loop with the bookkeeping, and `_fastest_step` picks a quicker equivalent of the step on a CPU.
 
 # %%
 from dualkit.models import search as searches
@@ -271,7 +271,7 @@ visuals.Table(
 )
 
 # %% [markdown]
-# On both scores the sentence with the opposite meaning does well, and the faithful paraphrase does worst. So never judge one sentence by BLEU. Over a thousand sentences such accidents tend to even out, and it becomes a useful way to compare similar systems on the same test set.
+# On both scores the sentence with the opposite meaning does well, and the faithful paraphrase does worst. (It shares no triple with the reference, so our formula would give it 0. sacreBLEU puts a small number in the place of a zero precision, which is called *smoothing*.) So never judge one sentence by BLEU. Over a thousand sentences such accidents tend to even out, and it becomes a useful way to compare similar systems on the same test set.
 #
 # Even then, the number depends on details, such as whether capitals matter and how punctuation is split off. We always score plain text, never a model's own subwords, and let sacreBLEU split it. It reports its settings in a *signature*, and two scores can be compared only if their signatures and test sets agree.
 #
@@ -283,7 +283,7 @@ visuals.Table(
 from dualkit.corpora import Batches, load_multi30k, load_phrasebook
 from dualkit.models import Architecture, build_pair
 from dualkit.objectives import Supervised
-from dualkit.training import Schedule, train
+from dualkit.training import ProgressBar, Schedule, train
 
 corpus = lesson.pick(quick=load_phrasebook, full=load_multi30k)()
 tokenizers = corpus.learn_tokenizers()
@@ -294,9 +294,9 @@ def trained(seed):
     pair = build_pair(corpus.languages, tokenizers, architecture, seed)
     batches = Batches(corpus, tokenizers, size=lesson.pick(quick=32, full=64), seed=seed)
     schedule = Schedule(lesson.steps(quick=220, full=4000), lesson.pick(0.012, 0.005), seed=seed)
-    print(
-        f"seed {seed}:", train(Supervised(pair, "fr"), batches, schedule, callbacks=[], device=lesson.device)
-    )
+    progress = lesson.pick(quick=[], full=[ProgressBar()])
+    history = train(Supervised(pair, "fr"), batches, schedule, callbacks=progress, device=lesson.device)
+    print(f"seed {seed}: {history}")
     return pair.translator("fr")
 
 
@@ -389,7 +389,7 @@ else:
     print("These three seeds cannot be told apart. Try others: that is not always so.")
 
 # %% [markdown]
-# When the bootstrap finds a difference between siblings, it is not mistaken. One of those *models* really is better. But it knows only the luck of the test set, and training has luck of its own, most of all in short runs like ours. To claim that a *method* is better, train it with several seeds, report them all, and give its control the same budget.
+# When the bootstrap finds a difference between siblings, it is seldom mistaken (a 95% interval misleads about one time in twenty). One of those *models* probably is better. But the bootstrap knows only the luck of the test set, and training has luck of its own, most of all in short runs like ours. To claim that a *method* is better, train it with several seeds, report them all, and give its control the same budget.
 #
 # Finally, here is a **recorded** comparison on real text: the translator from lesson 1, on the 1,000 test captions of Multi30k. One model is used throughout, so seeds play no part in the differences between the searches.
 
@@ -402,7 +402,7 @@ results.decoding_table()
 results.beam_chart()
 
 # %% [markdown]
-# Sampling costs about 20 BLEU here too, and cooling it wins nearly all of that back. Every beam is ahead of greedy search, by one or two points, and no interval in the chart touches zero. More than half of the gain comes with the second prefix: going from 2 to 20 takes about ten times the work, for less than one more point.
+# Sampling is far behind here too, by about 20 BLEU, and cooling it wins nearly all of that back. Every beam is ahead of greedy search, by one or two points, and no interval in the chart touches zero. More than half of the gain comes with the second prefix: going from 2 to 20 takes about ten times the work, for less than one more point.
 #
 # Now look at the length ratios. Without the penalty, the wider beam writes the *shorter* sentences, and scores no better than the narrow one. It is the better search for the likeliest sentence, but the likeliest sentence tends to be too short. (Each interval compares a search with greedy search. To compare two beams, we would need a bootstrap of those two.)
 #

@@ -43,11 +43,11 @@ networks.attention_diagram()
 #
 # | word | state $h^X_i$ | plus the query | tanh | score $s_i$ | $\exp s_i$ | weight $\alpha_i$ |
 # |---|---|---|---|---|---|---|
-# | the | (−1, 0) | (0, −1) | (0, −0.76) | −1.52 | 0.218 | 0.035 |
-# | black | (0, 1) | (1, 0) | (0.76, 0) | 1.52 | 4.587 | 0.728 |
-# | cat | (1, 0) | (2, −1) | (0.96, −0.76) | 0.40 | 1.499 | 0.238 |
+# | the | (−1, 0) | (0, −1) | (0, −0.762) | −1.523 | 0.218 | 0.035 |
+# | black | (0, 1) | (1, 0) | (0.762, 0) | 1.523 | 4.587 | 0.728 |
+# | cat | (1, 0) | (2, −1) | (0.964, −0.762) | 0.405 | 1.499 | 0.238 |
 #
-# The exponentials add up to 6.304, and dividing by that gives the weights. The context is $0.035\,(-1, 0) + 0.728\,(0, 1) + 0.238\,(1, 0) \approx (0.20, 0.73)$, which is mostly "black". Let us check that, and try a second query.
+# Each column is computed before rounding. The exponentials add up to 6.304, and dividing by that gives the weights. The context is $0.035\,(-1, 0) + 0.728\,(0, 1) + 0.238\,(1, 0) \approx (0.20, 0.73)$, which is mostly "black". Let us check that, and try a second query.
 
 # %%
 states = torch.tensor([[-1.0, 0.0], [0.0, 1.0], [1.0, 0.0]])
@@ -72,7 +72,7 @@ visuals.bar_chart(
 #
 # ### Exercise 1: attention
 #
-# Write Eq. 1 for a batch of $B$ sentences of $S$ tokens. States have $H$ numbers, and the hidden layer has $A$. The rest of the lesson's models do exactly this, and you will run one of them on your version.
+# Write Eq. 1 for a batch of $B$ sentences of $S$ tokens. States have $H$ numbers, and the hidden layer has $A$. The attention GRUs of this lesson do exactly this, and you will run one of them on your version.
 #
 # <details><summary>Hint</summary>
 #
@@ -144,7 +144,10 @@ def fit(pair, title, to=None, callbacks=()):
 
 
 # %% tags=["live"]
-english, french = "the tired man does not buy the red car", "l'homme fatigué n'achète pas la voiture rouge"
+english, french = lesson.pick(
+    quick=("the tired man does not buy the red car", "l'homme fatigué n'achète pas la voiture rouge"),
+    full=("A tired man is washing a red car.", "Un homme fatigué lave une voiture rouge."),
+)
 
 pair = build_pair(corpus.languages, tokenizers, Architecture("attention", **size), lesson.seed)
 to_french, to_english = pair.translator("fr"), pair.translator("en")
@@ -175,26 +178,23 @@ visuals.attention_heatmaps({name: snapshots[name] for name in shown})
 
 # %% tags=["live"]
 book = Phrasebook()
-links = book.align(english, french).links
+links = book.align(english, french).links if lesson.scale == "quick" else set()
 traces = {
     "α: English→French": to_french.trace(english, french),
     "β: French→English": to_english.trace(french, english),
 }
 
-rings = [links, {(j, i) for i, j in links}]
-visuals.attention_heatmaps(
-    traces, gold=rings if lesson.scale == "quick" else None
-)  # the gold is for whole words
+visuals.attention_heatmaps(traces, gold=[links, {(j, i) for i, j in links}])
 
 # %% [markdown]
-# The rings leave the diagonal where the languages differ: each adjective swaps places with its noun, and "not" is linked to both *n'* and *pas*. The rings on the right are those on the left, mirrored. The dark cells follow most of the rings, and are least tidy around the negation. There the decoder hardly needs to look: once it has written *n'* and a verb, *pas* is certain to follow.
+# The rings leave the diagonal where the languages differ: each adjective swaps places with its noun, and "not" is linked to both *n'* and *pas*. The rings on the right are those on the left, mirrored. The dark cells follow most of the rings. Where they do not, ask whether the decoder needed to look at all: once it has written *n'* and a verb, *pas* is certain to follow.
 #
-# To measure the agreement, link each French word to the English word with the most weight. If $A$ is the set of those links and $G$ the gold set, the *alignment error rate* is $1 - 2\,|A \cap G| \,/\, (|A| + |G|)$. As a baseline we take the diagonal, which just guesses that the word order is the same.
+# To measure the agreement, link each French word to the English word with the most weight. If $L$ is the set of those links and $G$ the gold set, the *alignment error rate* is $1 - 2\,|L \cap G| \,/\, (|L| + |G|)$. We give it as a percentage, and lower is better. As a baseline we take the diagonal, which just guesses that the word order is the same.
 
 # %% tags=["live"]
 from dualkit.evaluation import alignment_error_rate, attention_links
 
-if lesson.scale == "quick":  # real captions have no gold alignment
+if lesson.scale == "quick":
     gold = [book.align(*example).links for example in corpus.test[:200]]
     maps = [to_french.trace(*example).attention[0, 0] for example in corpus.test[:200]]
     words = [(len(weights) - 1, len(weights.T) - 1) for weights in maps]  # French, English; no end marks
@@ -207,6 +207,8 @@ if lesson.scale == "quick":  # real captions have no gold alignment
         then="Attention has found more of the alignment than word order alone gives away.",
         otherwise="In this run, attention aligns no better than the diagonal.",
     )
+else:
+    print("Real captions have no gold alignment, so there are no rings and no error rate.")
 
 # %% [markdown]
 # The model never saw an alignment; it found this one because it helps to translate. Still, take heatmaps as hints and not as explanations. Each encoder state has read the whole sentence, so a decoder can learn about a word by looking at its neighbour.
@@ -250,7 +252,7 @@ lesson.conclude(
 visuals.line_chart(lines, "source length in words", "test BLEU", f"Live: {corpus.name}")
 
 # %% [markdown]
-# The control slides downhill as it did in lesson 2. The line for attention stays high: a longer sentence brings more states to look at, so the memory grows with the need. (Some of the gap is speed, since the control is still learning when it stops. But with more updates, in lesson 2, it had the same slope.) Here is the **recorded** comparison on real captions.
+# The control slides downhill as it did in lesson 2. The line for attention stays high: a longer sentence brings more states to look at, so the memory grows with the need. (Some of the gap is speed, since the control is still learning when it stops. But with more updates, in lesson 2, it fell all the same.) Here is the **recorded** comparison on real captions.
 
 # %%
 from dualkit.visuals import results
@@ -273,7 +275,7 @@ if attend_solved:
     print("your attention:     ", exercises.with_attend(shipped.translator("fr"), attend)(caption, Beam()))
 
 # %% [markdown]
-# Now look inside it. Type a caption, and drag the slider to step through the decoding. On the left is the heatmap so far, with the current row outlined; on the right, the tokens that the model is choosing between. Find the step at which it skips over "green" to write *manteau*, and the one at which it goes back. Then turn the direction round.
+# Now look inside it. Type a caption, and drag the slider to step through the decoding. On the left is the heatmap so far, with the current row outlined; on the right, the tokens that the model is choosing between. Find the step at which it skips over "green" to write *manteau* (coat), and the one at which it goes back. Then turn the direction round.
 
 # %% tags=["live"]
 visuals.attention_explorer(shipped, caption)
@@ -287,7 +289,7 @@ visuals.attention_explorer(shipped, caption)
 #
 # $$\text{attention}(Q, K, V) = \text{softmax}\left(\frac{Q K^\top}{\sqrt d}\right) V.$$
 #
-# Here $d$ is the length of a key. Sums of $d$ random products grow like $\sqrt d$, and without the division the softmax would start out nearly all on one token, with little gradient for the others.
+# Here $d$ is the number of elements in a key. Sums of $d$ random products grow like $\sqrt d$, and without the division the softmax would start out nearly all on one token, with little gradient for the others.
 #
 # ### Exercise 2: dot-product attention
 #
@@ -410,7 +412,7 @@ visuals.Table(
 visuals.head_heatmaps(transformer.translator("fr").trace(english, french))
 
 # %% [markdown]
-# The heads differ, and no single one has to be *the* alignment. In the explorer, the menus for layer and head now have something to offer. This model knows only the phrasebook's words, in lower case.
+# The heads differ, and no single one has to be *the* alignment. In the explorer, the menus for layer and head now have something to offer. At quick scale this model knows only the phrasebook's words, in lower case.
 
 # %% tags=["live"]
 visuals.attention_explorer(transformer, english, to="fr")
