@@ -3,10 +3,11 @@
 import time
 from itertools import count
 from pathlib import Path
+from statistics import fmean
 
 from dualkit.corpora import load_cmudict
 from dualkit.evaluation import round_trip
-from dualkit.experiments import Run
+from dualkit.experiments import Run, load_record
 from dualkit.experiments.cmudict_game import GameRecipe, measure, train_all
 from dualkit.training import choose_device
 from dualkit.visuals.display import Table
@@ -30,7 +31,8 @@ def run_demo(out: Path, seed: int = 0, recipe: GameRecipe | None = None) -> None
     trained = train_all(corpus, recipe, seed)
     runs = measure(trained, corpus.test, "demo", seed)
     print(f"On {len(corpus.test):,} test words:\n{game_table(runs)}\n")
-    print(*(_verdict(run) for run in runs if run.method == "dual game"), sep="\n", end="\n\n")
+    print(*(_verdict(run) for run in runs if run.method == "dual game"), sep="\n")
+    print(_other_seeds(), end="\n\n")
 
     before, after = (trained[name].pair for name in ("warm start", "dual game"))
     columns = [WORDS]
@@ -50,6 +52,15 @@ def run_demo(out: Path, seed: int = 0, recipe: GameRecipe | None = None) -> None
 
 def _verdict(run: Run) -> str:
     if run.metrics["gain low"] <= 0 <= run.metrics["gain high"]:
-        return f"{run.direction}: the game and the control cannot be told apart."
+        return f"{run.direction}: in this run alone, the game and the control cannot be told apart."
     side = "ahead of" if run.metrics["gain"] > 0 else "behind"
     return f"{run.direction}: the game is {abs(run.metrics['gain']):.1f} points {side} the control."
+
+
+def _other_seeds() -> str:
+    runs = load_record("cmudict-game").select(method="dual game")
+    gains, seeds = [run.metrics["gain"] for run in runs], {run.seed for run in runs}
+    return (
+        f"Recorded on {len(seeds)} seeds and both directions: the game is ahead {sum(g > 0 for g in gains)} "
+        f"times of {len(gains)}, and gains {fmean(gains):+.1f} points on average."
+    )
