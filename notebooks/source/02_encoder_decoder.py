@@ -413,7 +413,7 @@ from dualkit.visuals import results
 results.length_chart(["fixed-context GRU", "fixed-context LSTM"])
 
 # %% [markdown]
-# Real captions show the same slope for both cells. Here we cannot cut the sentences apart, so some of the fall may be because long captions are harder in other ways. Lesson 4 comes back to this figure with a model that has no bottleneck, and we will see how much of the fall remains.
+# On real captions both cells fall too, and much alike. Here we cannot cut the sentences apart, so some of the fall may be because long captions are harder in other ways. Lesson 4 comes back to this figure with a model that has no bottleneck, and we will see how much of the fall remains.
 #
 # A human translator does not read a sentence once, shut the book, and write from memory. The eye keeps going back to the page. That is the repair we will make.
 #

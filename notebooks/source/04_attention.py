@@ -260,7 +260,7 @@ from dualkit.visuals import results
 results.length_chart(["fixed-context GRU", "attention GRU"])
 
 # %% [markdown]
-# @LENGTH
+# Attention is ahead at every length, by 11 BLEU on the shortest captions and 25 on the longest. But this time its line falls too, though less steeply. So the bottleneck explains part of the fall that we saw in lesson 2, and not all of it: long captions are also rarer in training, and give a model more chances to go wrong. The last point rests on few sentences, as the number under it shows.
 #
 # The translators of lesson 1 are this very model, trained for longer. If you solved exercise 1, the next cell runs the English→French one on *your* attention.
 
@@ -424,7 +424,7 @@ visuals.attention_explorer(transformer, english, to="fr")
 results.architecture_table()
 
 # %% [markdown]
-# @TABLE
+# The large step is the one from a fixed context to attention: about 18 BLEU, with nearly the same number of parameters. Beside that, the kind of cell hardly matters. The Transformer is a little behind the attention GRU, but its interval holds zero, so this test set cannot tell them apart. Its real advantage is one that a small model on a CPU cannot show: with no loop over positions, it can keep a large GPU busy.
 #
 # ## Summary
 #

@@ -15,7 +15,7 @@ from dualkit.models import Architecture
 from dualkit.training import Schedule
 
 VOCABULARY, BATCH_SIZE, DROPOUT, LABEL_SMOOTHING, BEAM = 2000, 64, 0.1, 0.1, 5
-SCHEDULE = Schedule(908, learning_rate=5e-3, warmup=0.1, validations=10)  # two passes over Multi30k
+SCHEDULE = Schedule(1362, learning_rate=4e-3, warmup=0.1, validations=10)  # three passes over Multi30k
 TARGET_BLEU = 42
 # dualkit's, sized to have no fewer parameters than Joey NMT's
 ARCHITECTURES = {
@@ -60,7 +60,7 @@ class Stopwatch:
 
     def validate(self, done: int) -> None:
         self.seconds += time.perf_counter() - self.started
-        if done > SCHEDULE.steps / 3 and seconds_to_reach(TARGET_BLEU, self.curve) is None:
+        if 0.45 < done / SCHEDULE.steps < 1 and seconds_to_reach(TARGET_BLEU, self.curve) is None:
             self.curve.append((self.seconds, self.score()))
             print(f"{done} updates, {self.seconds:.0f} s, {self.curve[-1][1]:.1f} BLEU", flush=True)
         self.started = time.perf_counter()
@@ -68,18 +68,25 @@ class Stopwatch:
 
 def measure(contestant: Contestant) -> dict[str, float]:
     references = [y for _, y in load_multi30k().validation]
-    watch = Stopwatch(lambda: bleu(contestant.translate(1), references).value)
+
+    def score() -> float:
+        """BLEU with the beam; or the cheap greedy score, while that is too low for a beam to matter."""
+        greedy = bleu(contestant.translate(1), references).value
+        return greedy if greedy < TARGET_BLEU - 3 else bleu(contestant.translate(BEAM), references).value
+
+    watch = Stopwatch(score)
     tokens = contestant.train(watch.validate)
     started = time.perf_counter()
     outputs = contestant.translate(BEAM)
     decoding = time.perf_counter() - started
-    reached = seconds_to_reach(TARGET_BLEU, watch.curve)
+    final = bleu(outputs, references).value
+    reached = seconds_to_reach(TARGET_BLEU, [*watch.curve, (watch.seconds, final)])
     return {
         "seconds": watch.seconds,
         "parameters": contestant.parameters,
         "tokens a second": tokens / watch.seconds,
         "sentences a second": len(outputs) / decoding,
-        "bleu": bleu(outputs, references).value,
+        "bleu": final,
         "reached target": reached is not None,
         "seconds to target": reached or watch.seconds,  # if it was never reached, only a lower bound
         "peak megabytes": peak_megabytes(),
