@@ -40,7 +40,7 @@ def run_demo(out: Path, seed: int = 0, recipe: GameRecipe | None = None) -> None
         columns += [pair.translator("sound").translate(WORDS), round_trip(pair, WORDS, "sound")]
     print(Table(["word", "before the game", "and back", "after the game", "and back"], list(zip(*columns))))
 
-    there = after.translator("sound").trace(WORDS[2])
+    there = after.translator("sound").trace(WORDS[1])
     traces = {"spelling→sound": there, "sound→spelling": after.translator("spelling").trace(there.text)}
     names = (out / ("attention.png" if n == 1 else f"attention-{n}.png") for n in count(1))
     path = next(name for name in names if not name.exists())

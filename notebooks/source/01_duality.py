@@ -351,7 +351,7 @@ quality = [score([outputs[n] for n in rows], [answers[n] for n in rows], metric)
 lesson.conclude(
     quality[-1] - quality[0],
     at_least=10,
-    then=f"The quarter that returns best scores {quality[-1]:.0f}; the one that returns worst, {quality[0]:.0f}.",
+    then=f"The quarter that returns best scores {quality[-1]:.0f}, and the worst {quality[0]:.0f}.",
     otherwise="In this run the reconstruction score says little about which outputs are right.",
 )
 groups = ["worst quarter", "second", "third", "best quarter"]

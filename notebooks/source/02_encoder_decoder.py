@@ -392,7 +392,7 @@ lesson.conclude(
     in_parts - whole,
     at_least=10,
     then=f"The same model does {in_parts - whole:.0f} BLEU better when it has less to remember.",
-    otherwise="Cutting did not help much. Real sentences, unlike the phrasebook's, do not fall apart so neatly.",
+    otherwise="Cutting did not help much. Real sentences do not fall apart as neatly as the phrasebook's.",
 )
 visuals.bar_chart(
     ["whole sentence", "clause by clause"],

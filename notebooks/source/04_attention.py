@@ -268,7 +268,7 @@ results.length_chart(["fixed-context GRU", "attention GRU"])
 from dualkit.models import Beam, load_pair
 
 shipped = load_pair("multi30k-en-fr", lesson.device)
-caption = "A tall woman in a green coat is feeding two white horses."
+caption = "A young woman in a green coat is feeding two white horses."
 
 print("package's attention:", shipped.translator("fr")(caption, Beam()))
 if attend_solved:
