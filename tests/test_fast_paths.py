@@ -102,3 +102,23 @@ def test_a_stock_gru_trains_without_its_plain_loop(kind, monkeypatch):
     monkeypatch.setattr(torch.nn.GRUCell, "forward", None)
     monkeypatch.setattr(torch.nn.GRU, "forward", None)
     assert model.log_prob(SOURCES, TARGETS).loss() > 0
+
+
+def test_a_changed_transformer_block_is_never_skipped():
+    model, calls = tiny_model("transformer"), []
+    model.decoder[1].source_attention.register_forward_hook(lambda *_: calls.append(1))
+    model.generate(SOURCES, Greedy(max_length=1))
+    assert calls == [1]
+
+
+@pytest.mark.parametrize("kind", ["attention", "transformer"])
+def test_a_long_search_scores_as_teacher_forcing_does_without_the_plain_decoder(kind, monkeypatch):
+    model = tiny_model(kind)
+    model.target_embedding.bias.data[0] = -9  # EOS comes last, so the Transformer's buffers have to grow
+    with monkeypatch.context() as patch:
+        patch.setattr(type(model), "decode", None)
+        found = model.generate(SOURCES, Beam(3))
+    assert found.lengths.min() > 10
+    with plain_paths():
+        plain = model.log_prob(SOURCES, found.tokens.flatten(0, 1)).total
+    torch.testing.assert_close(found.log_prob.flatten(), plain, atol=1e-4, rtol=1e-5)

@@ -28,7 +28,11 @@ class Encoded:
     def select(self, sentences: Tensor) -> "Encoded":
         """Only the sentences with these numbers."""
         states, mask, *cache = (t.index_select(0, sentences) for t in (self.states, self.mask, *self.cache))
-        return Encoded(states, mask, tuple(cache))
+        return type(self)(states, mask, tuple(cache))
+
+
+class ForSearch(Encoded):
+    """Sources that `for_search` has made ready for the model's fast `step`."""
 
 
 class Decoded(NamedTuple):
@@ -120,6 +124,10 @@ class ConditionalModel(nn.Module, ABC):
         """After the tokens `previous` [targets]: log P(next token) [targets, vocabulary], and the state."""
         decoded = self.decode(encoded, previous[:, None], state)
         return self.target_embedding.log_probs(decoded.features[:, 0]), decoded.state
+
+    def for_search(self, encoded: Encoded) -> Encoded:
+        """A model's chance to prepare for many calls of `step`."""
+        return encoded
 
     @torch.no_grad()
     def generate(self, source: Tensor | Encoded, search: Search | None = None) -> Candidates:

@@ -8,7 +8,7 @@ from dualkit.corpora.tokenizers import PAD
 from dualkit.models import fast
 from dualkit.models.architecture import Architecture
 from dualkit.models.attention import AdditiveAttention
-from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, State
+from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, ForSearch, State
 from dualkit.models.fast import attention_gru, gru
 from dualkit.models.layers import Dropout, Embedding, TiedEmbedding
 
@@ -118,7 +118,7 @@ class AttentionEncoderDecoder(EncoderDecoder):
         return context.flatten(0, 1), weights.flatten(0, 1)
 
     def _is_stock(self, tokens: Tensor) -> bool:
-        parts = (self.cell, nn.GRUCell), (self.attention, AdditiveAttention)
+        parts = (self.cell, nn.GRUCell), (self.attention, AdditiveAttention), (self.readout, nn.Linear)
         return type(self) is AttentionEncoderDecoder and fast.applies(tokens, *parts)
 
     def features(self, encoded: Encoded, previous: Tensor, state: State) -> Tensor:
@@ -128,10 +128,18 @@ class AttentionEncoderDecoder(EncoderDecoder):
         states, contexts = attention_gru.unroll(self.cell, self.attention, encoded, vectors, state[0])
         return self.read_out(torch.cat([states, contexts, vectors], dim=-1))
 
+    def for_search(self, encoded: Encoded) -> Encoded:
+        if torch.is_grad_enabled() or self.dropout.training or not self._is_stock(encoded.mask):
+            return encoded
+        return ForSearch(
+            attention_gru.project(self.cell, self.readout, encoded.states), encoded.mask, encoded.cache
+        )
+
     def step(self, encoded: Encoded, previous: Tensor, state: State) -> tuple[Tensor, State]:
-        if torch.is_grad_enabled() or not self._is_stock(previous):
+        if not isinstance(encoded, ForSearch):
             return super().step(encoded, previous, state)
-        vector = self.dropout(self.target_embedding(previous))
-        hidden, context = attention_gru.step(self.cell, self.attention, encoded, vector, state[0])
-        features = self.read_out(torch.cat([hidden, context, vector], dim=-1))
-        return self.target_embedding.log_probs(features), (hidden,)
+        tokens, which = previous.unique(return_inverse=True)
+        hidden, output = attention_gru.step(
+            self.cell, self.attention, self.readout, encoded, self.target_embedding(tokens), which, state[0]
+        )
+        return self.target_embedding.log_probs(self.norm(output)), (hidden,)

@@ -67,13 +67,20 @@ class Search(ABC):
         sentences = torch.arange(count, device=device)  # those that are still growing
         prefixes = limit.new_full((count, width, 1), BOS)
         ended = torch.zeros_like(scores, dtype=torch.bool)
-        state = model.start(encoded, width)
+        encoded = model.for_search(encoded)
         only_padding = scores.new_full((len(model.target_embedding.weight),), -torch.inf)
         only_padding[PAD] = 0.0
 
+        log_probs, state = model.step(encoded, prefixes[:, 0, 0], model.start(encoded))  # all K begin alike
+        log_probs, state = (
+            log_probs.repeat_interleave(width, 0),
+            tuple(t.repeat_interleave(width, 0) for t in state),
+        )
+
         shortest, longest = int(limit.min()), found.tokens.shape[2]
         for length in range(1, longest + 1):
-            log_probs, state = model.step(encoded, prefixes[:, :, -1].flatten(), state)  # [B·K, V]
+            if length > 1:
+                log_probs, state = model.step(encoded, prefixes[:, :, -1].flatten(), state)  # [B·K, V]
             finished = ended.flatten().nonzero()[:, 0]
             log_probs[finished] = only_padding  # a finished sentence keeps its place, for free
             log_probs = log_probs.unflatten(0, (-1, width))  # [B, K, V]

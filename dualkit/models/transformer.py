@@ -4,9 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from dualkit.corpora.tokenizers import PAD
+from dualkit.models import fast
 from dualkit.models.architecture import Architecture
 from dualkit.models.attention import MultiHeadAttention
-from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, State
+from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, ForSearch, State
+from dualkit.models.fast import transformer_step
 from dualkit.models.layers import Dropout, Embedding, TiedEmbedding
 
 KeysValues = tuple[Tensor, ...]  # two tensors of [rows, heads, length, head size]
@@ -105,3 +107,20 @@ class Transformer(ConditionalModel):
                 looks.append(weights.unflatten(2, (-1, length)).transpose(1, 2).flatten(0, 1))
         features = self.readout(self.decoder_norm(states))
         return Decoded(features, remembered, torch.stack(looks, dim=1) if looks else None)
+
+    def for_search(self, encoded: Encoded) -> Encoded:
+        skipped: list[tuple[nn.Module, type]] = [(self, Transformer)]
+        for block in self.decoder:
+            attentions = (block.get_submodule(f"{name}_attention") for name in ("self", "source"))
+            skipped += [(block, Block), *((attention, MultiHeadAttention) for attention in attentions)]
+        if torch.is_grad_enabled() or self.dropout.training or not fast.applies(encoded.states, *skipped):
+            return encoded
+        return ForSearch(encoded.states[..., :0], encoded.mask, encoded.cache)  # only the cache is read
+
+    def step(self, encoded: Encoded, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        if not isinstance(encoded, ForSearch):
+            return super().step(encoded, previous, state)
+        position = previous.new_full((1,), transformer_step.tokens_so_far(state))
+        states = self._place(self.target_embedding(previous), position)
+        states, state = transformer_step.through_blocks(self.decoder, encoded, states, state)
+        return self.target_embedding.log_probs(self.readout(self.decoder_norm(states))), state

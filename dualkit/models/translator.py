@@ -1,7 +1,7 @@
 """One direction of a pair, from text to text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -16,7 +16,8 @@ from dualkit.models.layers import evaluating
 from dualkit.models.search import Beam, Sampling, Search
 
 MAX_TOKENS = 1000  # in one sentence; the longest caption of Multi30k has under a tenth of that
-TOKENS_PER_BATCH = 10_000  # source tokens times candidates; a GPU takes eight times as many
+TOKENS_PER_BATCH = 30_000  # source tokens times candidates; a GPU takes four times as many
+ROW_COST = 8  # in tokens: a candidate's row of probabilities takes memory however short its source is
 
 
 class Hypothesis(NamedTuple):
@@ -62,6 +63,7 @@ class Translator:
 
     def translate(self, texts: Sequence[str], search: Search | None = None) -> list[str]:
         """One translation for each text, in order. A blank text stays blank."""
+        search = replace(search, n_best=1) if isinstance(search, Beam) else search
         return [found[0].text for found in self.candidates(texts, search)]
 
     def candidates(self, texts: Sequence[str], search: Search | None = None) -> list[list[Hypothesis]]:
@@ -72,7 +74,8 @@ class Translator:
         width = search.count if isinstance(search, Sampling) else width
         device = self.model.device
         results = [[Hypothesis("", 0.0, [EOS])] for _ in sources]
-        for batch in _by_length({n: len(s) * width for n, s in enumerate(sources) if s != [EOS]}, device):
+        costs = {n: (len(s) + ROW_COST) * width for n, s in enumerate(sources) if s != [EOS]}
+        for batch in _by_length(costs, device):
             found = self.model.generate(pad([sources[n] for n in batch], device), search)
             for n, rows, log_probs in zip(batch, found.tokens.tolist(), found.log_prob.tolist()):
                 results[n] = [
@@ -90,8 +93,9 @@ class Translator:
             raise DualkitError(f"There are {len(xs)} sources but {len(ys)} targets.")
         totals: dict[int, float] = {}
         device = self.model.device
+        costs = {n: len(x) + ROW_COST * len(y) for n, (x, y) in enumerate(zip(xs, ys))}  # a row a token
         with evaluating(self.model):
-            for batch in _by_length({n: len(x) + len(y) for n, (x, y) in enumerate(zip(xs, ys))}, device):
+            for batch in _by_length(costs, device):
                 x, y = (pad([side[n] for n in batch], device) for side in (xs, ys))
                 totals.update(zip(batch, self.model.log_prob(x, y).total.tolist()))
         return [totals[n] for n in range(len(xs))]
@@ -132,7 +136,7 @@ def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
 
 def _by_length(costs: dict[int, int], device: torch.device) -> Iterator[list[int]]:
     """Batches of the keys of `costs`, cheapest first, each within the budget of tokens."""
-    budget = TOKENS_PER_BATCH * (8 if device.type == "cuda" else 1)
+    budget = TOKENS_PER_BATCH * (4 if device.type == "cuda" else 1)
     batch: list[int] = []
     for n in sorted(costs, key=costs.__getitem__):
         if batch and (len(batch) + 1) * costs[n] > budget:

@@ -107,14 +107,31 @@ def unroll(
     return states.transpose(0, 1), contexts.transpose(0, 1)
 
 
+def project(cell: nn.RNNCellBase, readout: nn.Linear, states: Tensor) -> Tensor:
+    """Each source state's share of the gates and of the readout, [B, S, 3H + E].
+
+    Both are linear in the context, so a search can mix these and never multiply by those weights again.
+    """
+    size = states.shape[-1]
+    return F.linear(states, torch.cat([cell.weight_ih[:, -size:], readout.weight[:, size : 2 * size]]))
+
+
 def step(
-    cell: nn.RNNCellBase, attention: AdditiveAttention, encoded: Encoded, vector: Tensor, old: Tensor
+    cell: nn.RNNCellBase,
+    attention: AdditiveAttention,
+    readout: nn.Linear,
+    encoded: Encoded,  # with `project`'s result in place of its states
+    vectors: Tensor,  # of the distinct previous tokens, of which a beam has few
+    which: Tensor,  # [rows]: each row's among them
+    old: Tensor,
 ) -> tuple[Tensor, Tensor]:
-    """One turn of that loop for a search, which needs no gradient: the new state and the context."""
+    """One turn of that loop for a search, without gradients: the new state, and the readout's output."""
+    size, new = old.shape[-1], torch.empty_like(old)
     queries = F.linear(old, attention.W_y.weight).mul_(2).unflatten(0, (len(encoded.mask), -1, 1))
     scores = torch.add(queries, encoded.cache[1][:, None], alpha=2).sigmoid_() @ (2 * attention.v)
     weights = scores.masked_fill_(~encoded.mask[:, None], -torch.inf).softmax(-1)
-    context, new = (weights @ encoded.states).flatten(0, 1), torch.empty_like(old)
-    gates = F.linear(torch.cat([vector, context], dim=-1), cell.weight_ih, cell.bias_ih)
-    advance(gates, F.linear(old, cell.weight_hh, cell.bias_hh), old, new)
-    return new, context
+    from_token = torch.cat([cell.weight_ih[:, :-size], readout.weight[:, 2 * size :]])
+    both = F.linear(vectors, from_token, torch.cat([cell.bias_ih, readout.bias])).index_select(0, which)
+    both.unflatten(0, weights.shape[:2]).baddbmm_(weights, encoded.states)
+    advance(both[:, : 3 * size], F.linear(old, cell.weight_hh, cell.bias_hh), old, new)
+    return new, torch.addmm(both[:, 3 * size :], new, readout.weight[:, :size].T)
