@@ -55,7 +55,7 @@ def run_trial(folder: Path, toolkit: str, model: str, seed: int) -> Run:
     """A finished trial is kept, and not run again."""
     result = folder / f"{toolkit}-{model}-{seed}.json".replace(" ", "-")
     if not result.exists():
-        print(f"{toolkit}, {model}, seed {seed}", file=sys.stderr, flush=True)
+        sys.stderr.write(f"{toolkit}, {model}, seed {seed}\n")  # in one piece, since two threads write
         module = f"{__package__}.{TOOLKITS[toolkit]}"
         command = [sys.executable, "-m", module, str(folder / "data"), model, str(seed), str(result)]
         packages = {"PYTHONPATH": str(folder / "joey")} if toolkit == "Joey NMT" else {}
