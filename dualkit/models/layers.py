@@ -71,7 +71,9 @@ class TiedEmbedding(Embedding):
         """[rows, size] → the log-probability of every token, [rows, vocabulary]."""
         bias = F.pad(self.bias, (EOS, 0), value=-torch.inf)
         logits = F.linear(features, self.weight).float().add_(bias)
-        return logits.log_softmax(-1) if logits.requires_grad else torch.log_softmax(logits, -1, out=logits)
+        if fast.applies(logits) and not logits.requires_grad:
+            return torch.log_softmax(logits, -1, out=logits)
+        return logits.log_softmax(-1)
 
     def score(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of `tokens` [rows], and the mean over all tokens (for label smoothing)."""

@@ -72,10 +72,8 @@ class Search(ABC):
         only_padding[PAD] = 0.0
 
         log_probs, state = model.step(encoded, prefixes[:, 0, 0], model.start(encoded))  # all K begin alike
-        log_probs, state = (
-            log_probs.repeat_interleave(width, 0),
-            tuple(t.repeat_interleave(width, 0) for t in state),
-        )
+        log_probs = log_probs.repeat_interleave(width, dim=0)
+        state = tuple(tensor.repeat_interleave(width, dim=0) for tensor in state)
 
         shortest, longest = int(limit.min()), found.tokens.shape[2]
         for length in range(1, longest + 1):
