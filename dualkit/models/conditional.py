@@ -25,6 +25,11 @@ class Encoded:
     mask: Tensor  # [sentences, source length], False at padding
     cache: tuple[Tensor, ...] = ()  # what the decoder needs at every step, computed once
 
+    @property
+    def hidden(self) -> Tensor:
+        """The mask as a term to add to scores: −∞ at padding, and 0 elsewhere."""
+        return self.states.new_zeros(self.mask.shape).masked_fill_(~self.mask, -torch.inf)
+
     def select(self, sentences: Tensor) -> "Encoded":
         """Only the sentences with these numbers."""
         states, mask, *cache = (t.index_select(0, sentences) for t in (self.states, self.mask, *self.cache))

@@ -92,8 +92,7 @@ def unroll(
 ) -> tuple[Tensor, Tensor]:
     """The loop of `EncoderDecoder.decode` over [B, T, E] vectors: all states and contexts, [B, T, H]."""
     copies, size = len(first) // len(encoded.mask), len(attention.v)
-    hidden = torch.zeros_like(encoded.mask, dtype=first.dtype).masked_fill_(~encoded.mask, -torch.inf)
-    source = encoded.states, 2 * encoded.cache[1], hidden
+    source = encoded.states, 2 * encoded.cache[1], encoded.hidden
     from_token, from_context = cell.weight_ih.split([vectors.shape[-1], first.shape[-1]], dim=1)
     states, contexts = _Loop.apply(
         F.linear(vectors.transpose(0, 1).contiguous(), from_token, cell.bias_ih),

@@ -6,7 +6,6 @@ Here they lie in buffers with room to spare, so the new token is written in plac
 
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -35,7 +34,7 @@ def through_blocks(
     The state: an empty [rows, tokens so far, 0] that keeps count, then two [rows, heads, room, d] a layer.
     """
     done, rows, buffers = tokens_so_far(state), len(states), []
-    hidden = torch.zeros_like(encoded.mask, dtype=states.dtype).masked_fill_(~encoded.mask, -torch.inf)
+    hidden = encoded.hidden
     block: Any
     for layer, block in enumerate(blocks):
         own, other, normed = block.self_attention, block.source_attention, block.self_norm(states)
