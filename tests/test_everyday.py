@@ -71,8 +71,8 @@ def test_the_experiment_scores_both_pairs_on_both_corpora(tatoeba, tmp_path, mon
     monkeypatch.setattr(everyday, "load_multi30k", lambda: load_phrasebook(train=20, held_out=2))
     schedule = replace(everyday.RECIPE.schedule, steps=2, validations=1)
     recipe = replace(everyday.RECIPE, architecture=architecture(), schedule=schedule, vocabulary=150)
-    _, runs = everyday.shipped_pair(tmp_path / "run", recipe)
-    assert len({(run.setting, run.method, run.direction) for run in runs}) == 8
+    _, runs = everyday.shipped_pair(tmp_path / "run", recipe, schedule)
+    assert len({(run.setting, run.method, run.direction) for run in runs}) == 12
     assert load_pair(tmp_path / "run" / "checkpoint").languages == ("en", "fr")
 
 

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from dualkit.corpora import Corpus, Pair, load_multi30k, load_tatoeba, make_corpus
+from dualkit.corpora import Batches, Corpus, Pair, load_multi30k, load_tatoeba, make_corpus
 from dualkit.corpora.tatoeba import tatoeba_hash, tatoeba_pairs
+from dualkit.evaluation import bleu, validator
+from dualkit.evaluation.testing import by_source
 from dualkit.experiments.records import Result, Run, load_record
-from dualkit.experiments.translation import Recipe, describe_scoring, measure
-from dualkit.models import Architecture, load_pair, save_pair
-from dualkit.training import Schedule, choose_device
+from dualkit.experiments.translation import BEAM, Recipe, describe_scoring, measure
+from dualkit.kept import kept
+from dualkit.models import Architecture, DualPair, load_pair, save_pair
+from dualkit.objectives import Supervised
+from dualkit.training import ProgressBar, Schedule, choose_device, train
 
 RECIPE = Recipe(
     Architecture(hidden=240, dropout=0.05),  # with this vocabulary, the widest that fits in 7 MB
@@ -18,6 +22,7 @@ RECIPE = Recipe(
     vocabulary=3500,
     batch_size=96,
 )
+SECOND_ROUND = Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1)
 BASELINE = "multi30k-en-fr"
 HELD_OUT = 2000  # Tatoeba's pairs to test on, and as many to validate on
 CHAIN = 300  # sentences that its Persian file has too, held out for testing a chain through English
@@ -43,33 +48,56 @@ def hastily(pairs: Sequence[Pair]) -> list[Pair]:
     return typed
 
 
-def mixture(everyday: Corpus, captions: Corpus) -> Corpus:
-    """Both corpora's training pairs, without any that shares a sentence with a held-out pair of either."""
+def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
+    """Both corpora's training pairs, without any that shares a sentence with a held-out pair of either.
+
+    Each caption stands in it `copies` times.
+    """
     test = [*everyday.test, *captions.test, *((en, fr) for _, en, fr in three_ways())]
     pairs, validation = everyday.train + captions.train, everyday.validation + captions.validation
     both = make_corpus(pairs, ("en", "fr"), name="Tatoeba and Multi30k", validation=validation, test=test)
-    return replace(both, train=hastily(both.train))
+    again = sorted(set(both.train) & set(captions.train)) * (copies - 1)
+    return replace(both, train=hastily(both.train + again))
 
 
-def shipped_pair(folder: Path, recipe: Recipe = RECIPE) -> Result:
-    """The scores are those of the half-precision checkpoint. The pair from captions stands beside it."""
-    corpora = load_tatoeba("fr", HELD_OUT), load_multi30k()
-    corpus = mixture(*corpora)
-    trained, history = recipe.fit(corpus, folder)
-    saved, runs = save_pair(trained, folder / "checkpoint", overwrite=True), []
-    pairs = {
-        "everyday-en-fr": (load_pair(saved, choose_device()), history.seconds / 2),
-        BASELINE: (load_pair(BASELINE, choose_device()), load_record(BASELINE).runs[0].seconds),
+def _scores(pair: DualPair, corpus: Corpus, to: str) -> dict[str, float]:
+    """Tatoeba may give a sentence several translations, and an output can equal only one of them."""
+    sources, references = by_source(pair, corpus.test, to)
+    several = bleu(pair.translator(to).translate(sources, BEAM), references).value
+    return {**measure(pair, corpus, to)[0], "bleu with all references": several}
+
+
+def shipped_pair(folder: Path, recipe: Recipe = RECIPE, further: Schedule = SECOND_ROUND) -> Result:
+    """Two rounds, the second with each caption twice. Scores are those of half-precision checkpoints."""
+    corpora, device = (load_tatoeba("fr", HELD_OUT), load_multi30k()), choose_device()
+
+    def first_round() -> dict[str, object]:
+        trained, history = recipe.fit(mixture(*corpora), folder)
+        save_pair(trained, folder / "first-round", overwrite=True)
+        return {"seconds": history.seconds, "validation": history.validation}
+
+    first, corpus = kept(folder / "first-round.json", recipe, first_round), mixture(*corpora, copies=2)
+    pair = load_pair(folder / "first-round", device)
+    batches = Batches(corpus, pair.tokenizers, recipe.batch_size, seed=further.seed)
+    validate, bars = validator(pair, corpus.validation), [ProgressBar("second round")]
+    second = train(Supervised(pair), batches, further, validate, bars, folder=folder / "second-round")
+    saved, runs = save_pair(pair, folder / "checkpoint", overwrite=True), []
+    models: dict[str, tuple[str | Path, float]] = {
+        "everyday-en-fr": (saved, (first["seconds"] + second.finished().seconds) / 2),
+        "its first round": (folder / "first-round", first["seconds"] / 2),
+        BASELINE: (BASELINE, load_record(BASELINE).runs[0].seconds),
     }
-    for name, (pair, seconds) in pairs.items():
+    for name, (place, seconds) in models.items():
+        pair = load_pair(place, device)
         for test in corpora:
             for to in ("fr", "en"):
                 direction = pair.translator(to).direction
-                runs.append(Run(test.name, name, direction, 0, seconds, measure(pair, test, to)[0]))
+                runs.append(Run(test.name, name, direction, 0, seconds, _scores(pair, test, to)))
     about = {
+        "second round": asdict(further),
         "test set": f"{HELD_OUT:,} pairs of Tatoeba, and Multi30k test_2016_flickr",
-        "training pairs": len(corpus.train),
+        "training pairs": len(mixture(*corpora).train),
         "Tatoeba": {language: tatoeba_hash(language) for language in ("fr", "fa")},
-        "validation": history.validation,
+        "validation": [first["validation"], second.validation],
     }
     return {**asdict(recipe), **describe_scoring(), **about}, runs
