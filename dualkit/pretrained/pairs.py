@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from torch import nn
+
 from dualkit.corpora import Codec
 from dualkit.errors import DualkitError
 from dualkit.models import Architecture, DualPair, Model, build_pair
@@ -20,12 +22,16 @@ Names = str | Path | Sequence[str | Path]
 
 
 def pretrained_architecture(
-    models: Names, rank: int | Sequence[int] = RANK, prefixes: Sequence[str] | None = None
+    models: Names,
+    rank: int | Sequence[int] = RANK,
+    prefixes: Sequence[str] | None = None,
+    dropout: float | None = None,
 ) -> Architecture:
     """The model and the rank are one for both directions, or the primal's and the dual's.
 
     At rank 0 a direction has no adapters, and trains all the weights of its own copy. Unless `prefixes`
-    are given, a T5 reads "translate English to French: " and the like before a source.
+    are given, a T5 reads "translate English to French: " and the like before a source. Unless `dropout`
+    is given, a model keeps its own.
     """
     names = [models] * 2 if isinstance(models, str | Path) else list(models)
     ranks = list(rank) if isinstance(rank, Sequence) else [rank] * 2
@@ -34,7 +40,9 @@ def pretrained_architecture(
     if prefixes is not None and (isinstance(prefixes, str) or len(prefixes) != 2):
         raise DualkitError("Give two prefixes: the primal model's and the dual's.")
     options = {"models": [*map(hub.full_name, names)], "ranks": ranks, "prefixes": prefixes and [*prefixes]}
-    return Architecture(PRETRAINED, options=options)
+    if dropout is None:
+        return Architecture(PRETRAINED, options=options)
+    return Architecture(PRETRAINED, dropout=dropout, options={**options, "own dropout": False})
 
 
 def pretrained_pair(
@@ -43,9 +51,10 @@ def pretrained_pair(
     rank: int | Sequence[int] = RANK,
     prefixes: Sequence[str] | None = None,
     seed: int = 0,
+    dropout: float | None = None,
 ) -> DualPair:
     """A pair from a model's name on the hub, or its folder. `pretrained_architecture` explains the rest."""
-    architecture = pretrained_architecture(models, rank, prefixes)
+    architecture = pretrained_architecture(models, rank, prefixes, dropout)
     return build_pair(languages, tokenizers_of(architecture), architecture, seed)
 
 
@@ -65,6 +74,8 @@ def build_players(languages: Sequence[str], codecs: Sequence[Codec], shape: Arch
     players: list[Model] = []
     for side, (name, rank) in enumerate(zip(names, ranks)):
         network = adapted(frozen[name], rank, name) if rank else hub.load_model(name, True)
+        if not shape.options.get("own dropout", True):
+            _set_dropout(network, shape.dropout)
         source, target = (TAUGHT_TO_T5.get(languages[n].lower(), languages[n]) for n in (side, 1 - side))
         usual = f"translate {source} to {target}: " if "t5" in network.config.model_type else ""
         outer = codecs[side], codecs[1 - side]
@@ -80,7 +91,15 @@ def build_players(languages: Sequence[str], codecs: Sequence[Codec], shape: Arch
     return players
 
 
+def _set_dropout(network: nn.Module, share: float) -> None:
+    """transformers keeps a rate either in a `Dropout` layer, or as a plain number with that in its name."""
+    for layer in network.modules():
+        for name, value in vars(layer).items():
+            if isinstance(value, float) and ("dropout" in name or isinstance(layer, nn.Dropout)):
+                setattr(layer, name, share)
+
+
 def _options(architecture: Architecture) -> tuple[list[str], list[int], list[str] | None]:
-    if architecture.options.keys() != {"models", "ranks", "prefixes"}:
+    if architecture.options.keys() - {"own dropout"} != {"models", "ranks", "prefixes"}:
         raise DualkitError("The kind 'pretrained' needs a model's name. Use `pretrained_architecture`.")
     return architecture.options["models"], architecture.options["ranks"], architecture.options["prefixes"]
