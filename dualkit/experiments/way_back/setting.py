@@ -19,9 +19,9 @@ VALIDATION, TEST = 400, 1000
 CHUNK = 2000  # sentences that are translated between two saves
 
 
-def new_pair(seed: int = 0) -> DualPair:
-    """Without dropout, since hardly a pair is seen twice."""
-    return pretrained_pair(MODEL, ("en", "fr"), RANKS, seed=seed, dropout=0.0).to(choose_device())
+def new_pair(seed: int = 0, dropout: float = 0.0) -> DualPair:
+    """By default without dropout, since hardly a pair is seen twice."""
+    return pretrained_pair(MODEL, ("en", "fr"), RANKS, seed=seed, dropout=dropout).to(choose_device())
 
 
 def sentences() -> Corpus:
