@@ -113,6 +113,9 @@ EXERCISES = {
     "exact_loss": ("exact_loss", [("return -(", "return (", "sign")]),
     "mixed_group": ("mixed_group", [("- (1 - p) ** k", "", "at least one wrong")]),
     "elbo": ("elbo", [("fidelity - log_q", "fidelity", "entropy")]),
+    "adapted": ("adapted", [("scale * ", "", "scale")]),
+    "adapter_size": ("adapter_size", [("outputs + inputs", "outputs * inputs", "not their product")]),
+    "break_even": ("break_even", [("lost / (", "gained / (", "1 − α")]),
 }
 CELLS = [cell for source in SOURCES for cell in jupytext.read(source, fmt="py:percent").cells]
 

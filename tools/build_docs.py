@@ -16,6 +16,7 @@ from dualkit.visuals import (
     reward_results,
     speed_results,
     tying_results,
+    way_back_results,
 )
 from tools.build_reference import reference
 
@@ -31,6 +32,7 @@ TABLES = {
         results,
         game_results,
         reward_results,
+        way_back_results,
         dsl_results,
         tying_results,
         bound_results,

@@ -32,18 +32,22 @@ from dualkit.exercises.tying import (
 )
 from dualkit.exercises.unpaired import check_back_translation_loss, check_made_up_pairs, check_perplexity
 from dualkit.exercises.verdicts import NOT_ATTEMPTED, RAISED, WAITING, Verdict
+from dualkit.exercises.way_back import check_adapted, check_adapter_size, check_break_even, with_adapted
 
 __all__ = [
     "NOT_ATTEMPTED",
     "RAISED",
     "WAITING",
     "Verdict",
+    "check_adapted",
+    "check_adapter_size",
     "check_advantages",
     "check_ask",
     "check_attend",
     "check_back_translation_loss",
     "check_beam_step",
     "check_bleu",
+    "check_break_even",
     "check_by_bayes",
     "check_causal_mask",
     "check_chain",
@@ -79,6 +83,7 @@ __all__ = [
     "check_token_loss",
     "check_without_penalty",
     "solution",
+    "with_adapted",
     "with_attend",
     "with_gru_step",
 ]

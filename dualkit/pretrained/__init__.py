@@ -1,5 +1,6 @@
 """Hugging Face models as players and judges. Using one needs the extra `pretrained`."""
 
+from dualkit.pretrained.adapters import adapted_layers, faded
 from dualkit.pretrained.judge import Judge
 from dualkit.pretrained.pairs import pretrained_architecture, pretrained_pair
 from dualkit.pretrained.player import Player
@@ -11,6 +12,8 @@ __all__ = [
     "Player",
     "PretrainedTokenizer",
     "ThroughText",
+    "adapted_layers",
+    "faded",
     "pretrained_architecture",
     "pretrained_pair",
 ]

@@ -5,12 +5,14 @@ B starts at zero, so an adapted model begins as its base. Any number of them can
 
 import copy
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from dualkit.errors import DualkitError
+from dualkit.models import Translator
 from dualkit.pretrained import hub
 
 
@@ -20,14 +22,31 @@ def adapted(base: nn.Module, rank: int, name: str) -> Any:
     Its `state_dict`, and so a checkpoint or a run, holds only the adapters and a fingerprint of the base.
     """
     peft = hub.library("peft")
-    network = copy.deepcopy(base, {id(weight): weight for weight in base.parameters()})
     settings = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
-    network = peft.inject_adapter_in_model(settings, network)
+    network = peft.inject_adapter_in_model(settings, light_copy(base))
     network.base_name = name
     network.register_buffer("fingerprint", _fingerprint(base))
     network.register_state_dict_post_hook(_leave_out_the_base)
     network.register_load_state_dict_pre_hook(_keep_the_base)
     return network
+
+
+def light_copy(model: Any) -> Any:
+    """New layers around the very same weights."""
+    return copy.deepcopy(model, {id(weight): weight for weight in model.parameters()})
+
+
+def adapted_layers(model: nn.Module) -> list[Any]:
+    """peft's layers. Each has W as `base_layer`, and `lora_A`, `lora_B` and `scaling` under "default"."""
+    return [layer for layer in model.modules() if hasattr(layer, "lora_A")]
+
+
+def faded(translator: Translator, strength: float) -> Translator:
+    """With every adapter multiplied by `strength`. At 0 it is the base model."""
+    model = light_copy(translator.model)
+    for layer in adapted_layers(model):
+        layer.scaling["default"] *= strength
+    return replace(translator, model=model)
 
 
 def _fingerprint(base: nn.Module) -> Tensor:

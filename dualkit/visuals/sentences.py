@@ -95,6 +95,20 @@ def translation_picture(source: str, output: str, reference: str | None = None) 
 
 
 @styled
+def outputs_picture(source: str, outputs: Mapping[str, str], unread: Sequence[str] = ()) -> Picture:
+    """Several named outputs under their source. `unread` are its characters that the model does not know."""
+    rows, known = {"source": _marked(source, source, ORANGE)}, _parts(source)
+    for name, text in outputs.items():
+        rows[name] = [(w, ORANGE, 0.5) if _parts(w) <= known else (w, BLUE, 0.15) for w in text.split()]
+    legend = (
+        "Shaded words are copied from the source."
+        + f" The model cannot read {' '.join(unread[:9])}" * bool(unread)
+    )
+    told = "; ".join(f"{name}: “{text}”" for name, text in outputs.items())
+    return _rows(rows, legend, f"Outputs for “{source}”. {told}.")
+
+
+@styled
 def alignment_picture(examples: Sequence[Aligned]) -> Picture:
     """English over French, with a line for each gold link."""
     sides = [[split_words(text) for text in (example.english, example.french)] for example in examples]

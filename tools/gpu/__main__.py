@@ -22,8 +22,10 @@ from dualkit.corpora import load_multi30k, load_polarity
 from dualkit.corpora.downloads import data_folder
 from dualkit.experiments import Record, Run
 from dualkit.experiments.records import describe_commit, describe_hardware
+from dualkit.experiments.way_back import french, setting
 from dualkit.files import write_atomically
 from dualkit.kept import slug
+from dualkit.pretrained import hub
 from dualkit.training import choose_device
 from dualkit.training.precision import choose_precision
 from dualkit.visuals.gpu_results import gpu_table
@@ -39,6 +41,8 @@ def fetch() -> None:
     for language in ("fr", "de"):
         load_multi30k("en", language)
     load_polarity()
+    for model in (setting.MODEL, french.JUDGE):
+        hub.find(model)
 
 
 def solved_lesson(source: Path, part: jobs.Part) -> list[Run] | None:
@@ -132,7 +136,7 @@ def main() -> None:
     parser.add_argument("lessons", nargs="*", help="the numbers of the lessons to run; by default all")
     parser.add_argument("--parts", type=int, help="stop after this many parts")
     parser.add_argument("--minutes", type=float, default=9, help="the length of a part, 9 by default")
-    parser.add_argument("--fetch", action="store_true", help="only fetch the corpora; needs no GPU")
+    parser.add_argument("--fetch", action="store_true", help="only fetch corpora and models; needs no GPU")
     parser.add_argument("--rehearse", action="store_true", help="on the CPU, with training cut short")
     options = parser.parse_args()
     if not 0 < options.minutes <= 24 * 60 or (options.parts is not None and options.parts < 1):

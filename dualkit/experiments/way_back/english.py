@@ -1,6 +1,7 @@
 """`dualkit reproduce t5-en-fr`: the way back from English text alone, beside as many real pairs."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ from dualkit.training import History, ProgressBar, Schedule, choose_device, trai
 SCHEDULE, BATCH = Schedule(1000, 3e-3, warmup=0.02, validations=8), 32  # one pass over the pairs
 UNTAUGHT, MADE_UP, RERANKED, REAL = "T5 as it comes", "made-up pairs", "and dual inference", "real pairs"
 BASELINE = "everyday-en-fr"
+
+
+def familiar(french: Sequence[str]) -> list[int]:
+    """The numbers of the sentences that say "tu", French's familiar "you"."""
+    return [n for n, text in enumerate(french) if re.search(r"\b[Tt]u\b", text)]
 
 
 def taught(corpus: Corpus, schedule: Schedule, folder: Path) -> tuple[DualPair, History]:
@@ -61,6 +67,8 @@ def from_english(folder: Path, schedule: Schedule = SCHEDULE) -> Result:
         references, direction = (english, "fr→en") if to == "en" else (french, "en→fr")
         metrics = {"bleu": bleu(lines, references).value, "chrf": chrf(lines, references).value}
         metrics |= gain_metrics(paired_bootstrap(lines, outputs[MADE_UP, to], references))
+        if to == "en" and (rows := familiar(french)):
+            metrics["bleu with tu"] = bleu([lines[n] for n in rows], [english[n] for n in rows]).value
         runs.append(Run(corpus.name, name, direction, 0, seconds.get(name, 0.0), metrics))
     about = {
         "model": ours.architecture,
@@ -69,6 +77,11 @@ def from_english(folder: Path, schedule: Schedule = SCHEDULE) -> Result:
         "pairs": len(corpus.train),
         "test set": f"{len(corpus.test):,} pairs of Tatoeba",
         "Tatoeba": tatoeba_hash("fr"),
+        "sentences with tu": {
+            MADE_UP: len(familiar([y for _, y in made_up])),
+            REAL: len(familiar([y for _, y in corpus.train])),
+            "test": len(familiar(french)),
+        },
         "gain over": MADE_UP,
         "weight of dual inference": weight,
         "validation": {MADE_UP: history.validation, REAL: real_history.validation},

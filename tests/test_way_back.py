@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from dualkit import exercises
+from dualkit.corpora import Batches, make_corpus
+from dualkit.experiments.way_back import english, french, setting
+from dualkit.files import DATA
+from dualkit.models import Beam, load_pair, save_pair
+from dualkit.objectives import Supervised
+from dualkit.pretrained import adapted_layers, faded, pretrained_pair
+from dualkit.training import Schedule, train
+from dualkit.visuals import way_back
+from tests.test_everyday import tatoeba  # noqa: F401
+from tests.test_exercises import code, define
+from tests.test_pretrained import CORPUS, ENGLISH, FRENCH, LANGUAGES, folders  # noqa: F401
+from tests.test_projects import PAIRS
+
+# ruff: noqa: F811
+
+
+def taught(folder):
+    pair = pretrained_pair(folder, LANGUAGES, rank=2)
+    train(Supervised(pair, "en"), Batches(CORPUS, pair.tokenizers, 8), Schedule(3, 0.05), callbacks=[])
+    return pair.translator("en")
+
+
+def scores(translator):
+    return torch.tensor(translator.log_prob(FRENCH, ENGLISH))
+
+
+@pytest.mark.parametrize("model", ["t5", "bart"])
+def test_the_exercises_agree_with_peft_and_a_faded_copy_leaves_its_original_alone(model, folders):
+    ours, base = taught(folders[model]), pretrained_pair(folders[model], LANGUAGES, rank=0).translator("en")
+    before, own = scores(ours), exercises.with_adapted(ours, define("adapted", code("adapted", "solution")))
+    assert not torch.allclose(before, scores(base), atol=0.1)
+    for one in (ours, own):
+        assert torch.allclose(scores(faded(one, 0)), scores(base), atol=1e-3)
+        assert torch.allclose(scores(one), before, atol=1e-3)
+    assert torch.allclose(scores(faded(own, 0.5)), scores(faded(ours, 0.5)), atol=1e-3)
+    ignoring = exercises.with_adapted(ours, lambda x, W, A, B, scale: x @ W.T)
+    assert torch.allclose(scores(ignoring), scores(base), atol=1e-3)
+    shapes = [layer.base_layer.weight.shape for layer in adapted_layers(ours.model)]
+    size = define("adapter_size", code("adapter_size", "solution"))(shapes, 2)
+    assert size == sum(weight.numel() for weight in ours.model.parameters() if weight.requires_grad)
+
+
+@pytest.mark.parametrize("model", ["t5", "bart"])
+def test_dropout_can_be_switched_off_and_a_checkpoint_remembers_it(model, folders, tmp_path):
+    def is_steady(pair):
+        x, y = Batches(CORPUS, pair.tokenizers, 8)[0].paired
+        return torch.equal(*(pair.train().primal.log_prob(x, y).total for _ in range(2)))
+
+    assert not is_steady(pretrained_pair(folders[model], LANGUAGES))
+    assert is_steady(load_pair(save_pair(pretrained_pair(folders[model], LANGUAGES, dropout=0), tmp_path)))
+
+
+def test_the_widget_names_what_the_model_cannot_read_and_asks_for_a_sentence(folders):
+    explorer = way_back.fade_explorer(taught(folders["t5"]), FRENCH[0])
+    explorer.controls["text"].value = "Ж $x^$"
+    assert "cannot read Ж" in " ".join(text.get_text() for text in explorer.picture.figure.axes[0].texts)
+    explorer.controls["text"].value = " "
+    assert "Type a sentence" in explorer.view.value
+
+
+def test_training_has_each_english_sentence_once_and_none_that_is_held_out(tatoeba, monkeypatch):
+    monkeypatch.setattr(setting, "HELD_OUT", 10)
+    corpus = setting.sentences()
+    trained = [x for x, _ in corpus.train]
+    assert len(trained) == len(set(trained)) == 50
+    assert not set(trained) & {x for x, _ in corpus.validation + corpus.test}
+
+
+def test_tu_is_found_as_a_word():
+    assert english.familiar(["Tu dors ?", "Une statue.", "Dors-tu ?", "Il a tué le temps."]) == [0, 2]
+
+
+@pytest.fixture
+def small(folders, monkeypatch):
+    corpus = make_corpus(PAIRS[:40], LANGUAGES, held_out=3)
+    monkeypatch.setattr(setting, "MODEL", str(folders["t5"]))
+    monkeypatch.setattr(setting, "sentences", lambda: corpus)
+    for module in (english, french):
+        monkeypatch.setattr(module, "tatoeba_hash", str)
+    return corpus
+
+
+@pytest.mark.slow
+def test_the_way_back_is_learned_without_the_real_french_and_costs_the_way_there_nothing(
+    small, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(english, "BATCH", 4)
+    monkeypatch.setattr(english, "BEAM", Beam(2, max_length=8))
+    seen, original = [], english.taught
+    monkeypatch.setattr(english, "taught", lambda c, *more: seen.append(c.train) or original(c, *more))
+    _, runs = english.from_english(tmp_path, Schedule(2, 0.05, validations=1))
+    made_up, real = seen
+    assert [x for x, _ in made_up] == [x for x, _ in real] and real == small.train[:8]
+    assert not set(made_up) & set(real) and len(runs) == 8
+    ours, fresh = load_pair(tmp_path / "made-up" / "checkpoint"), setting.new_pair()
+    there = [pair.translator("fr").log_prob(ENGLISH, FRENCH) for pair in (ours, fresh)]
+    assert there[0] == there[1] and not torch.equal(*(scores(p.translator("en")) for p in (ours, fresh)))
+
+
+@pytest.mark.slow
+def test_every_method_goes_on_from_french_text_and_trains_only_the_way_back(
+    small, folders, tmp_path, monkeypatch
+):
+    settings = {"JUDGE": folders["gpt2"], "PAIRS": 4, "TUNING_STEPS": 1, "SEEDS": (1,), "UNPAIRED": 2}
+    settings |= {"WARM": Schedule(1), "FURTHER": Schedule(1), "RULES": replace(french.RULES, max_length=5)}
+    for name, value in settings.items():
+        monkeypatch.setattr(french, name, str(value) if name == "JUDGE" else value)
+    monkeypatch.setattr(french, "KNOBS", {name: knobs[:1] for name, knobs in french.KNOBS.items()})
+    _, runs = french.from_french(tmp_path)
+    assert [run.method for run in runs] == [french.START, *french.KNOBS]
+    pair = setting.new_pair()
+    batch = Batches(replace(small, unpaired=([], FRENCH)), pair.tokenizers, 2, 2)[0]
+    french.objective("the game", "sample", pair)(batch).loss.backward()
+    reached = [
+        any(weight.grad is not None for weight in one.parameters()) for one in (pair.primal, pair.dual)
+    ]
+    assert reached == [False, True]
+
+
+@pytest.mark.slow
+def test_the_shipped_adapters_are_small_and_translate_back():
+    assert sum(file.stat().st_size for file in (DATA / "checkpoints" / "t5-en-fr").iterdir()) <= 3e6
+    assert "small house" in load_pair("t5-en-fr").translator("en")("Nous cherchons une petite maison.")
