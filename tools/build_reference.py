@@ -12,6 +12,7 @@ PARTS = (
     "corpora",
     "models",
     "pretrained",
+    "speech",
     "objectives",
     "training",
     "evaluation",

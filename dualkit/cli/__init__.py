@@ -86,19 +86,25 @@ def translate(
     ] = None,
     encoding: options.Encoding = None,
     file: Annotated[
-        Path | None, typer.Argument(help="Text, a sentence a line. By default standard input.")
+        list[Path] | None,
+        typer.Argument(help="Text, a sentence a line; by default standard input. Or clips to recognise."),
     ] = None,
     plugin: options.Plugins = None,
     source: options.From = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where speech goes, as 1.wav, 2.wav and so on.")
+    ] = None,
+    voice: Annotated[str | None, typer.Option(metavar="NAME", help="Whose voice it has.")] = None,
 ) -> None:
-    """Translate text: one line out for each line in."""
+    """Translate: one line out for each line or clip in, or one clip for each line."""
     gc.disable()  # it would walk all of torch's objects many times as they load, and at exit, for no garbage
-    from dualkit.cli.translate import translate_lines
+    from dualkit.cli.translate import translate_files
 
     gc.freeze()
     gc.enable()
     _run_plugins(plugin)
-    translate_lines(model, to, beam, file, dual_inference, dual_weight, encoding, source)
+    files = [file] if isinstance(file, Path) else file or []
+    translate_files(model, to, beam, files, dual_inference, dual_weight, encoding, source, out, voice)
 
 
 @app.command("inspect")

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -35,6 +35,21 @@ def translate_lines(
     encoding: str | None = None,
     source: str | None = None,
 ) -> None:
+    translate_files(model, to, beam, [file] if file else [], dual_inference, weight, encoding, source)
+
+
+def translate_files(
+    model: str,
+    to: str,
+    beam: int,
+    files: Sequence[Path],
+    dual_inference: bool = False,
+    weight: float | None = None,
+    encoding: str | None = None,
+    source: str | None = None,
+    out: Path | None = None,
+    voice: str | None = None,
+) -> None:
     if weight is not None and not dual_inference:
         raise DualkitError("--dual-weight has no effect without --dual-inference.")
     if dual_inference and beam == 1:
@@ -42,17 +57,36 @@ def translate_lines(
             "--dual-inference chooses among the beam's candidates, so it needs --beam 2 or more."
         )
     search, pair = Beam(beam), open_pair(model, source, to)
+    speaks = pair.tokenizers[pair.side(to)].unit == "sound"
+    if (out or voice) and not speaks:
+        raise DualkitError("--out and --voice are for speech. Text goes to standard output.")
+    if pair.tokenizers[0].unit == "sound":
+        from dualkit.cli import speech
+
+        if speaks and dual_inference:
+            raise DualkitError("With speech, --dual-inference is for recognising it.")
+        if speaks:
+            return speech.write_speech(pair, files, out, voice, beam, encoding)
+        return speech.print_transcripts(
+            pair, files, beam, dual_inference * (WEIGHT if weight is None else weight)
+        )
     translator = _reranker(model, pair, to, weight) if dual_inference else pair.translator(to)
     tokenizer = pair.translator(to).source_tokenizer
     if not isinstance(tokenizer, Tokenizer) or not isinstance(pair.tokenizers[pair.side(to)], Tokenizer):
         raise DualkitError(f"{model} reads or writes something other than text. Use `load_pair` in Python.")
-    if file:  # checked whole, before any work is done
+    if file := one_file(files):  # checked whole, before any work is done
         lines = iter([*_checked(split_lines(decode(text_file(file), encoding)[0]), file.name, tokenizer)])
     else:
         lines = _checked(stream_lines(sys.stdin.buffer, encoding), "standard input", tokenizer)
     at_once = 1 if not file and sys.stdin.isatty() else LINES_AT_ONCE
     while chunk := list(islice(lines, at_once)):
         print(*translator.translate(chunk, search), sep="\n", flush=True)
+
+
+def one_file(files: Sequence[Path]) -> Path | None:
+    if len(files) > 1:
+        raise DualkitError(f"Give one file of text, not {len(files)}.")
+    return files[0] if files else None
 
 
 def _checked(lines: Iterable[str], name: str, tokenizer: Tokenizer) -> Iterator[str]:

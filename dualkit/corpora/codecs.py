@@ -62,13 +62,17 @@ class Codec(ABC):
                 )
         return found
 
+    @property
+    def is_text(self) -> bool:
+        return self.unit in CODECS.built_in
+
     def as_json(self, things: Sequence[Thing]) -> list[Any]:
         """For a run's files: as their tokens, unless they are text."""
-        return list(things) if self.unit in CODECS.built_in else self.encode_all(things)
+        return list(things) if self.is_text else self.encode_all(things)
 
     def from_json(self, values: list[Any]) -> list[Thing]:
         """The inverse of `as_json`."""
-        return values if self.unit in CODECS.built_in else [self.decode(tokens) for tokens in values]
+        return values if self.is_text else [self.decode(tokens) for tokens in values]
 
     def pieces(self, tokens: Iterable[int]) -> list[str]:
         """One string per token, padding left out: the labels of a heatmap."""
@@ -77,6 +81,7 @@ class Codec(ABC):
 
 CODECS: Registry[Any] = Registry("unit", "register_codec({}, YourCodec)")  # has `learn` and `from_bytes`
 CODECS.ship_extra("pretrained", "dualkit.pretrained:PretrainedTokenizer")
+CODECS.ship_extra("sound", "dualkit.speech:SoundUnits")
 C = TypeVar("C", bound=type[Codec])
 
 

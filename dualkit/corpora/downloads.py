@@ -22,16 +22,19 @@ def checksums() -> dict[str, str]:
     return {name: digest for digest, name in map(str.split, lines)}
 
 
-def fetch(corpus: str, names: Sequence[str], base_url: str) -> list[Path]:
-    """The paths of a corpus's files. Missing ones are downloaded; a user's file is never replaced."""
+def fetch(corpus: str, names: Sequence[str], base_url: str, pinned: bool = True) -> list[Path]:
+    """The paths of a corpus's files. Missing ones are downloaded; a user's file is never replaced.
+
+    If their bytes are not `pinned`, the caller has to check what is in them.
+    """
     import pooch
 
     folder, known = data_folder() / corpus, checksums()
     for name in names:
-        path, digest = folder / name, known[f"{corpus}/{name}"]
+        path, digest = folder / name, known[f"{corpus}/{name}"] if pinned else None
         if not path.exists():
             try:
-                pooch.retrieve(base_url + name, f"sha256:{digest}", fname=name, path=folder)
+                pooch.retrieve(base_url + name, digest and f"sha256:{digest}", fname=name, path=folder)
             except (OSError, ValueError) as error:  # pooch reports a wrong checksum as ValueError
                 kind = type(error).__name__
                 cause = {"ValueError": "it came damaged", "ChunkedEncodingError": "it broke off"}.get(
@@ -43,7 +46,7 @@ def fetch(corpus: str, names: Sequence[str], base_url: str) -> list[Path]:
                     f"and put them, still packed, in {folder}\n"
                     f"or set DUALKIT_DATA to a folder that has them in a subfolder '{corpus}'."
                 ) from None
-        elif hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+        elif digest and hashlib.sha256(path.read_bytes()).hexdigest() != digest:
             raise DualkitError(
                 f"{path} has the wrong checksum: it is damaged, or another version. "
                 f"Move it away to download it again, or replace it with {base_url}{name}"

@@ -25,6 +25,7 @@ from dualkit.experiments.model_level import studies
 from dualkit.experiments.model_level.everything import everything as model_level
 from dualkit.experiments.records import Record, Result, describe_commit, describe_hardware
 from dualkit.experiments.reward import digits, sounds
+from dualkit.experiments.speech import shipped
 from dualkit.experiments.way_back import english, french
 from dualkit.files import CHECKOUT
 from dualkit.training import choose_device
@@ -72,6 +73,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "reward-sounds": sounds.everything,
     "t5-en-fr": english.from_english,
     "t5-reward": french.from_french,
+    "spoken-digits": shipped.spoken_digits,
     "rademacher": rademacher.everything,
     "pivot": pivot.through_english,
     "persian-chain": persian.chain,

@@ -19,6 +19,7 @@ Tie = Callable[[Any, Any], object]  # makes a primal and a dual model share weig
 
 MODELS: Registry[tuple[Build, Build]] = Registry("kind of model", "register_model({}, YourModel)")
 MODELS.ship_extra(PRETRAINED, "dualkit.pretrained.pairs:build_players")  # one function builds both
+MODELS.ship_extra("speech", "dualkit.speech.models:build_speech")
 TIES: dict[str, Tie] = {}
 
 
@@ -52,7 +53,8 @@ class Architecture:
     (for text) are GRUs, and can be `tied` too.
 
     A kind of your own (see `register_model`) reads what it likes, and more from `options`, as JSON values.
-    So does the kind "pretrained", which `pretrained_architecture` describes.
+    So does the kind "pretrained", which `pretrained_architecture` describes. "speech" is a recogniser
+    with its synthesiser.
     """
 
     kind: str = "attention"

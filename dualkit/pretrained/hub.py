@@ -2,7 +2,6 @@
 
 import os
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,11 @@ import torch
 from safetensors import SafetensorError
 
 from dualkit.errors import DualkitError
+from dualkit.extras import extra
 
 FILES = ["*.json", "model*.safetensors", "*.model", "*.spm", "merges.txt", "vocab.txt"]
 MEGABYTES = {
+    "openai/whisper-tiny": 151,
     "google-t5/t5-small": 242,
     "google/flan-t5-small": 308,
     "distilbert/distilgpt2": 353,
@@ -24,12 +25,7 @@ MEGABYTES = {
 def library(name: str) -> Any:
     """One of the extra's libraries. They take seconds to import, so nothing else waits for them."""
     os.environ["USE_HUB_KERNELS"] = "0"  # or transformers would fetch compiled code from the hub, and run it
-    try:
-        return import_module(name)
-    except ModuleNotFoundError as error:
-        raise DualkitError(
-            f"Pretrained models need {error.name}. Install it with: pip install transformers peft"
-        ) from None
+    return extra(name, "pretrained")
 
 
 def full_name(name: str | Path) -> str:

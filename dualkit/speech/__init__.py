@@ -1,0 +1,22 @@
+"""Speech as one side of a dual pair. Using it needs the extra `speech`."""
+
+from dualkit.speech.clips import RATE, read_clip, tidy, write_clip
+from dualkit.speech.codec import SoundUnits
+from dualkit.speech.digits import load_spoken_digits
+from dualkit.speech.models import SPEECH
+from dualkit.speech.talking import speak, transcribe, voices, word_error, word_errors
+
+__all__ = [
+    "RATE",
+    "SPEECH",
+    "SoundUnits",
+    "load_spoken_digits",
+    "read_clip",
+    "speak",
+    "tidy",
+    "transcribe",
+    "voices",
+    "word_error",
+    "word_errors",
+    "write_clip",
+]

@@ -1,0 +1,75 @@
+"""Using a pair whose texts are a voice and some digits: the voice is an argument, and not a word."""
+
+import re
+from collections.abc import Sequence
+
+from dualkit.corpora.codecs import FIRST
+from dualkit.errors import DualkitError, require_one_of
+from dualkit.evaluation.metrics import edit_distance
+from dualkit.models import Beam, DualInference, DualPair, Search
+from dualkit.speech.clips import RATE, Clip, tidy
+from dualkit.speech.digits import MOST_DIGITS, WORDS
+
+LONGEST_SPEECH = 5  # seconds of a clip, without its silences
+
+
+def voices(pair: DualPair) -> list[str]:
+    return sorted(word for word in pair.tokenizers[1].vocabulary[FIRST:] if word not in WORDS)
+
+
+def said(text: str) -> list[str]:
+    """Its digit words, without the voice."""
+    return [word for word in text.split() if word in WORDS]
+
+
+def word_errors(outputs: Sequence[str], references: Sequence[str]) -> list[int]:
+    """For each text, how many digits are wrong, missing or added. The voice does not count."""
+    return [edit_distance(said(a), said(b)) for a, b in zip(outputs, references, strict=True)]
+
+
+def word_error(outputs: Sequence[str], references: Sequence[str]) -> float:
+    """Those errors per 100 digits of the references."""
+    return 100 * sum(word_errors(outputs, references)) / sum(len(said(text)) for text in references)
+
+
+def require_short(clip: Clip, name: str = "A clip") -> None:
+    if (seconds := len(tidy(clip)) / RATE) > LONGEST_SPEECH:
+        raise DualkitError(
+            f"{name} has {seconds:.1f} seconds of sound besides its pauses, and the limit is {LONGEST_SPEECH}. "
+            f"Say up to {MOST_DIGITS} digits, in a quiet place."
+        )
+
+
+def transcribe(
+    pair: DualPair, clips: Sequence[Clip], search: Search | None = None, weight: float = 0.0
+) -> list[str]:
+    """The digit words of each clip. With a `weight`, by dual inference."""
+    for clip in clips:
+        require_short(clip)
+    recogniser = (
+        DualInference(pair, pair.languages[1], weight) if weight else pair.translator(pair.languages[1])
+    )
+    return [" ".join(said(text)) for text in recogniser.translate(clips, search or Beam())]  # type: ignore[arg-type]
+
+
+def digits_in(text: str) -> list[str]:
+    """ "3 1", "31" and "Three, one." all give ["three", "one"]."""
+    found = [
+        WORDS[int(part)] if part.isdecimal() else part for part in re.findall(r"\d|[^\W\d]+", text.lower())
+    ]
+    if unknown := [word for word in found if word not in WORDS]:
+        raise DualkitError(f"The model cannot say {unknown[0][:30]!r}. It knows the digits: zero to nine.")
+    if not 1 <= len(found) <= MOST_DIGITS:
+        raise DualkitError(f"The model says 1 to {MOST_DIGITS} digits at a time, not {len(found):,}.")
+    return found
+
+
+def speak(
+    pair: DualPair, texts: Sequence[str], voice: str | None = None, search: Search | None = None
+) -> list[Clip]:
+    """A clip for each text of one to four digits, as words or as figures. By default in the first voice."""
+    if isinstance(texts, str):
+        raise DualkitError("Expected a list of texts but got one string. Put it in a list: [text].")
+    require_one_of("voice", voice := voice or voices(pair)[0], voices(pair))
+    orders = [" ".join([voice, *digits_in(text)]) for text in texts]
+    return pair.translator(pair.languages[0]).translate(orders, search or Beam())
