@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import groupby, islice
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,8 @@ HOP, FRAMES = 64, 4  # samples from one frame to the next, and frames in a unit
 BANDS, UNITS = 32, 1024
 FLOOR = 0.01  # of a magnitude; about 55 decibels below the loudest
 MOST_TO_LEARN_FROM = 60_000  # stretches of 32 ms
+# Of one unit. In a long run the likeliest next unit is always the same again, and a search never gets out.
+MOST_IN_A_ROW = 2
 
 Table = NDArray[np.float32]
 
@@ -85,7 +88,8 @@ class SoundUnits(Codec):
         if not len(clip := tidy(clip)):
             return [EOS]
         closeness = _described(spectrogram(clip)) @ self.vectors.T - (self.vectors**2).sum(1) / 2
-        return [*(FIRST + closeness.argmax(1)).tolist(), EOS]
+        runs = groupby((FIRST + closeness.argmax(1)).tolist())
+        return [*(unit for _, run in runs for unit in islice(run, MOST_IN_A_ROW)), EOS]
 
     def magnitudes(self, tokens: Iterable[int]) -> Table:
         """The spectrogram that these tokens stand for."""

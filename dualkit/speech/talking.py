@@ -35,8 +35,8 @@ def word_error(outputs: Sequence[str], references: Sequence[str]) -> float:
 def require_short(clip: Clip, name: str = "A clip") -> None:
     if (seconds := len(tidy(clip)) / RATE) > LONGEST_SPEECH:
         raise DualkitError(
-            f"{name} has {seconds:.1f} seconds of sound besides its pauses, and the limit is {LONGEST_SPEECH}. "
-            f"Say up to {MOST_DIGITS} digits, in a quiet place."
+            f"{name} has {seconds:.1f} seconds of sound besides its pauses, and the limit is "
+            f"{LONGEST_SPEECH}. Say up to {MOST_DIGITS} digits, in a quiet place."
         )
 
 

@@ -17,7 +17,7 @@ from dualkit.speech import SPEECH, load_spoken_digits, tidy, transcribe, word_er
 from dualkit.speech.talking import said
 from dualkit.training import ProgressBar, Schedule, choose_device, train
 
-SCHEDULE, BATCH, STRINGS = Schedule(2000, 5e-3, weight_decay=0.1, validations=5), 32, 12_000
+SCHEDULE, BATCH, STRINGS = Schedule(3500, 5e-3, weight_decay=0.1, validations=5), 32, 12_000
 STRANGER = "lucas"
 REAL, CODED, SPOKEN = "real clips", "through the codec", "synthesised"
 
@@ -41,7 +41,7 @@ def trained(corpus: Corpus, folder: Path, shape: Architecture, schedule: Schedul
     batches, validate = Batches(corpus, pair.tokenizers, BATCH), speech_validator(pair, corpus.validation)
     bars = [ProgressBar(folder.name)]
     history = train(
-        Supervised(pair), batches, schedule, validate, bars, folder=folder, keep="last"
+        Supervised(pair, label_smoothing=0), batches, schedule, validate, bars, folder=folder, keep="last"
     ).finished()
     return load_pair(save_pair(pair, folder / "checkpoint", overwrite=True), choose_device()), history.seconds
 

@@ -1,0 +1,268 @@
+"""All sound here is made on the spot: tones, or what the shipped synthesiser says."""
+
+import hashlib
+import io
+import sys
+import zipfile
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+import torch
+
+from dualkit import DualkitError
+from dualkit.corpora import EOS, FIRST, PAD, UNK
+from dualkit.experiments.speech import shipped as experiment
+from dualkit.files import DATA
+from dualkit.models import build_pair, load_pair, save_pair
+from dualkit.objectives import METHODS
+from dualkit.speech import (
+    RATE,
+    SPEECH,
+    SoundUnits,
+    digits,
+    load_spoken_digits,
+    read_clip,
+    speak,
+    tidy,
+    transcribe,
+    voices,
+    word_error,
+)
+from dualkit.speech.clips import PAUSE, WINDOW
+from dualkit.speech.codec import HOP, spectrogram
+from dualkit.speech.talking import digits_in
+from dualkit.training import Bench, Schedule, Stage
+from tests.test_cli import run  # noqa: F401
+
+# ruff: noqa: F811
+
+TINY = replace(SPEECH, embedding=8, hidden=8)
+TO_TEXT = ("translate", "--model", "spoken-digits", "--to", "text")
+TO_SPEECH = ("translate", "--model", "spoken-digits", "--to", "speech")
+
+
+def tone(hertz, samples=800):
+    return (np.hanning(samples) ** 0.3 * np.sin(2 * np.pi * hertz * np.arange(samples) / RATE)).astype(
+        "f"
+    ) / 2
+
+
+def silence(samples):
+    return np.zeros(samples, "f")
+
+
+def pitch(clip):
+    return np.abs(np.fft.rfft(clip, RATE)).argmax()
+
+
+@pytest.fixture
+def tones(tmp_path, monkeypatch):
+    """A data set in FSDD's form. A recording's pitch says which one it is."""
+    names = sorted(f"{d}_{voice}_{take}" for d in range(3) for voice in ("a", "b") for take in range(4, 14))
+    (tmp_path / "fsdd").mkdir()
+    digest = hashlib.sha256()
+    with zipfile.ZipFile(tmp_path / "fsdd" / digits.ARCHIVE, "w") as archive:
+        for n, name in enumerate(names):
+            soundfile.write(file := io.BytesIO(), tone(300 + 50 * n), RATE, format="WAV")
+            archive.writestr(f"top/recordings/{name}.wav", file.getvalue())
+            digest.update(file.getvalue())
+    monkeypatch.setenv("DUALKIT_DATA", str(tmp_path))
+    monkeypatch.setattr(digits, "CHECKSUM", digest.hexdigest())
+    return names
+
+
+@pytest.fixture(scope="module")
+def pair():
+    return load_pair("spoken-digits")
+
+
+@pytest.fixture(scope="module")
+def clip(pair):
+    return speak(pair, ["four zero nine"], "jackson")[0]
+
+
+def test_a_spectrogram_is_a_fourier_transform_of_each_window():
+    samples = np.random.default_rng(0).normal(size=1000).astype("f")
+    frame = samples[5 * HOP - WINDOW // 2 : 5 * HOP + WINDOW // 2] * np.hanning(WINDOW + 1)[:-1]
+    assert spectrogram(samples).shape == (16, 129)
+    assert np.allclose(spectrogram(samples)[5], np.abs(np.fft.rfft(frame)), atol=1e-3)
+
+
+def test_tidying_forgets_loudness_and_silence():
+    def said(gain, around, between):
+        return tidy(
+            gain * np.concatenate([silence(around), tone(400), silence(between), tone(900), silence(around)])
+        )
+
+    assert np.allclose(said(1, 500, 3000), said(0.01, 9000, 20_000), atol=1e-5)
+    assert len(said(1, 500, 3000)) <= 2 * (800 + WINDOW) + PAUSE
+    assert len(tidy(silence(5000))) == len(tidy(silence(0))) == 0
+
+
+def test_the_codec_keeps_pitch_and_order_and_takes_any_tokens():
+    codec = SoundUnits.learn([tone(hertz, 2000) for hertz in (300, 800, 2000)], 12)
+    codec = SoundUnits.from_bytes(codec.to_bytes())
+    first, second = np.array_split(
+        codec.decode(codec.encode(np.append(tone(2000, 2000), tone(300, 2000)))), 2
+    )
+    assert abs(pitch(first) - 2000) < 40 and abs(pitch(second) - 300) < 40
+    assert codec.encode(silence(4000)) == [EOS] and len(codec.decode([UNK, EOS, PAD])) == 0
+    assert np.isfinite(codec.decode([FIRST])).all()
+    with pytest.raises(DualkitError, match="read_clip"):
+        codec.encode("clip.wav")
+
+
+def test_no_recording_stands_in_two_parts(tones):
+    def used(clips):
+        spectra = np.array([np.abs(np.fft.rfft(clip, RATE))[300::50][: len(tones)] for clip in clips])
+        return [[tones[n] for n in np.flatnonzero(row > 0.35 * row.max())] for row in spectra]
+
+    corpus = load_spoken_digits(labelled=1, train=30)
+    splits = corpus.train, corpus.validation, corpus.test
+    parts = [used(clip for clip, _ in split) for split in splits] + [used(corpus.unpaired[0])]
+    takes = [{int(name.split("_")[2]) for string in part for name in string} for part in parts]
+    assert takes[1:3] == [set(range(5, 10)), {4}] and len(takes[0]) == 1
+    assert sorted([*takes[0], *takes[3]]) == [10, 11, 12, 13]
+    for names, (_, text) in zip(parts[2], corpus.test):
+        voice, *words = text.split()
+        assert sorted(names) == sorted(f"{digits.WORDS.index(word)}_{voice}_4" for word in words)
+
+
+def test_a_voice_can_be_kept_for_the_test(tones):
+    corpus = load_spoken_digits(train=10, without=["b"])
+    speakers = [{text[0] for _, text in split} for split in (corpus.train, corpus.validation, corpus.test)]
+    assert speakers == [{"a"}, {"a"}, {"a", "b"}]
+    assert set(Counter(word for _, text in corpus.test for word in text.split()[1:]).values()) == {2}
+
+
+def test_another_archive_is_refused(tones, monkeypatch):
+    monkeypatch.setattr(digits, "CHECKSUM", "0" * 64)
+    with pytest.raises(DualkitError, match="damaged, or another version"):
+        load_spoken_digits()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Collapse")
+def test_every_method_but_tying_runs_on_speech_unchanged(tones, tmp_path):
+    corpus, schedule = load_spoken_digits(labelled=1, train=4), Schedule(1, validations=1)
+    corpus = replace(corpus, validation=corpus.validation[:1])
+    judging = Stage("judges", replace(TINY, kind="attention"), schedule, 1, 2)
+    metrics = lambda outputs, references: 0.0, "accuracy"
+    bench = Bench(corpus, corpus.learn_tokenizers(20), tmp_path, 0, metrics, judging, callbacks=[])
+    start = build_pair(corpus.languages, bench.tokenizers, TINY)
+    for name in (name for name, method in METHODS.items() if not method.tied):
+        trained = bench.trained(Stage(name, TINY, schedule, 2, 2, name)).pair
+        assert not torch.equal(trained.primal.bridge.weight, start.primal.bridge.weight), name
+    again = load_pair(save_pair(trained, tmp_path / "saved"))
+    clips, texts = zip(*corpus.test)
+    scores = [one.translator("text").log_prob(clips, texts) for one in (trained, again)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.05)
+
+
+@pytest.mark.slow
+def test_the_experiment_has_the_listener_hear_three_kinds_of_clip(tones, tmp_path, monkeypatch):
+    heard = []
+    monkeypatch.setattr(
+        experiment, "Whisper", lambda: lambda clips: heard.append(clips) or ["one"] * len(clips)
+    )
+    monkeypatch.setattr(experiment, "STRINGS", 4)
+    monkeypatch.setattr(experiment, "STRANGER", "b")
+    _, runs = experiment.spoken_digits(tmp_path / "run", TINY, Schedule(1, validations=1))
+    assert [run.metrics.get("digits") for run in runs] == [6, 3, 3, None, None, None]
+    assert len({len(clips[0]) for clips in heard}) == 3
+    assert voices(load_pair(tmp_path / "run" / "stranger" / "checkpoint")) == ["a"]
+
+
+def test_word_error_counts_edits_and_not_the_voice():
+    assert word_error(["b one two", "a nine nine", ""], ["a one three two", "a nine", "a six"]) == 60
+
+
+@pytest.mark.parametrize("text", ["3 1", "31", "Three, one.", "  three\tONE ", "3-1", "\uff13\uff11"])
+def test_digits_are_read_as_people_type_them(text):
+    assert digits_in(text) == ["three", "one"]
+
+
+def test_the_shipped_pair_is_small_and_hears_what_it_says_in_every_voice(pair):
+    assert sum(file.stat().st_size for file in (DATA / "checkpoints" / "spoken-digits").iterdir()) <= 3e6
+    texts = ["seven", "one five three eight"]
+    assert [transcribe(pair, speak(pair, texts, voice)) for voice in voices(pair)] == [texts] * 6
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "gains", "hiss"),
+    [
+        ("plain.wav", 8000, [1], 0),
+        ("stereo.flac", 44_100, [1, 0.5], 0),
+        ("one side.wav", 48_000, [0, 0.02], 0),
+        ("phone.mp3", 22_050, [1], 0.001),
+        ("É.OGG", 16_000, [0.1, 0.1], 0.0002),
+    ],
+)
+def test_a_clip_as_people_record_it(name, rate, gains, hiss, clip, run, tmp_path):
+    samples = soxr.resample(np.pad(clip, (RATE, 2 * RATE)), RATE, rate)[:, None] * gains
+    soundfile.write(tmp_path / name, samples + np.random.default_rng(0).normal(0, hiss, samples.shape), rate)
+    assert run(*TO_TEXT, tmp_path / name) == (0, "four zero nine\n")
+
+
+def test_speaking_and_hearing_on_the_command_line(run, tmp_path):
+    out, lines = tmp_path / "new" / "out", "\ufeff3 1\r\n\r\nSeven, two, six.\r\n".encode()
+    assert run(*TO_SPEECH, "--out", out, "--voice", "theo", stdin=lines)[0] == 0
+    assert sorted(path.name for path in out.iterdir()) == ["1.wav", "3.wav"]
+    for flags in ([], ["--dual-inference"]):
+        assert run(*TO_TEXT, *flags, out / "3.wav", out / "1.wav") == (0, "seven two six\nthree one\n")
+    (tmp_path / "lines.txt").write_bytes(lines)
+    assert run(*TO_SPEECH, "--out", out, "--voice", "theo", tmp_path / "lines.txt")[0] == 0
+    before = (out / "1.wav").read_bytes()
+    assert "1.wav exists" in run(*TO_SPEECH, "--out", out, stdin=b"five\nfive")[0]
+    assert (out / "1.wav").read_bytes() == before and not (out / "2.wav").exists()
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        (silence(RATE), "only silence"),
+        (silence(0), "only silence"),
+        (np.random.default_rng(0).normal(0, 0.01, 3 * RATE), "steady noise"),
+        (silence(31 * RATE), "31.0 seconds, and the limit is 30"),
+        (np.tile(tone(500), 80), "the limit is 5"),
+        (b"three one four", "no sound file"),
+        (b"", "no sound file"),
+    ],
+)
+def test_a_bad_clip_is_named_before_anything_is_printed(samples, message, clip, run, tmp_path):
+    soundfile.write(good := tmp_path / "good.wav", clip, RATE)
+    bad = tmp_path / "bad.wav"
+    bad.write_bytes(samples) if isinstance(samples, bytes) else soundfile.write(bad, samples, RATE)
+    error, printed = run(*TO_TEXT, good, bad)
+    assert message in error and "bad.wav" in error and not printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (TO_TEXT, b"", "one or more sound files"),
+        ((*TO_TEXT, "absent.wav"), b"", "absent.wav: No such file"),
+        ((*TO_TEXT, "--voice", "theo"), b"", "are for speech"),
+        (TO_SPEECH, b"one", "--out DIR"),
+        ((*TO_SPEECH, "--out", "o"), b"one\nten", "Line 2 of standard input: The model cannot say 'ten'"),
+        ((*TO_SPEECH, "--out", "o"), b"12345", "1 to 4 digits at a time, not 5"),
+        ((*TO_SPEECH, "--out", "o"), b"\n", "nothing to say"),
+        ((*TO_SPEECH, "--out", "o"), b"1\n" * 1001, "over 1,000 lines"),
+        ((*TO_SPEECH, "--out", "o", "--voice", "me"), b"one", "Choose from: george"),
+        (("translate", "--model", "small-dual", "--to", "fr", "a", "b"), b"", "one file of text, not 2"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_command_is_explained(arguments, stdin, message, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert message in run(*arguments, stdin=stdin)[0] and not list(tmp_path.iterdir())
+
+
+def test_without_the_extra_the_error_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "soundfile", None)
+    with pytest.raises(DualkitError, match="pip install librosa soundfile"):
+        read_clip("any.wav")
