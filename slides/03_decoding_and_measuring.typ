@@ -36,7 +36,7 @@
 ]
 
 #slide([Raw probability favours short sentences], notes: [
-  Every token multiplies the probability by something below 1. The source here is "My mother is reading", and both
+  Every token multiplies the probability by something below 1. The source here is "My father is cooking", and both
   endings are right. Compare the numbers under the two end marks, and ask which sentence raw probability would
   choose. The dark path is the choice per token. The penalty only ranks finished sentences, and leaves the tree as
   it is. The length counts the end mark.

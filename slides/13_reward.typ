@@ -119,7 +119,7 @@
 
 #slide([In the notebook, you play the exact game], notes: [
   The notebook takes about 90 minutes. The first exercise is the hard one: each term has to detach the other model's
-  part. Students then train with their own loss. End on the question, and give the room a minute with it.
+  part. Students then train with their own loss. Ask what, in a task of their own, is easier to check than to do.
 ])[
   #v(1fr)
   #facts(
@@ -130,6 +130,6 @@
     (`elbo`, [the bound for each image]),
   )
   #v(1fr)
-  *In a task of your own,* what is easier to check than to do?
+  *Next, lesson 14:* can a pretrained model teach itself the way back?
   #v(0.5fr)
 ]

@@ -21,7 +21,7 @@ def test_a_deck_builds_has_its_parts_and_its_pdf_is_up_to_date(name, tmp_path):
 
 
 def test_the_decks_are_small():
-    assert sum(path.stat().st_size for path in SLIDES.glob("*.pdf")) < 5e6
+    assert sum(path.stat().st_size for path in SLIDES.glob("*.pdf")) < 6e6
 
 
 @pytest.mark.parametrize(

@@ -51,13 +51,18 @@ def checkpoint_table() -> Table:
     return Table(header, rows, provenance(*records))
 
 
-def everyday_table() -> Table:
+def everyday_table(metric: str = "bleu") -> Table:
     """Test BLEU of the pair for everyday sentences, and of the one that knows only captions."""
-    record = load_record("everyday-en-fr")
-    names = dict.fromkeys(run.method for run in record.runs)
-    rows = [[name, *(run.metrics["bleu"] for run in record.select(method=name))] for name in names]
+    record, names = load_record("everyday-en-fr"), ("everyday-en-fr", "multi30k-en-fr")
+    rows = [[name, *(run.metrics[metric] for run in record.select(method=name))] for name in names]
     columns = dict.fromkeys(f"{run.setting}, {run.direction}" for run in record.runs)
     return Table(["BLEU", *columns], rows, provenance(record))
+
+
+def everyday_references_table() -> Table:
+    """The same on Tatoeba, with each source once and all its references."""
+    table = everyday_table("bleu with all references")
+    return Table(["BLEU, all references", *table.header[1:3]], [table.rows[0][:3]])
 
 
 def data_size_table() -> Table:

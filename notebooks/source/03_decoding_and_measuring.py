@@ -167,11 +167,11 @@ visuals.Table(
 visuals.show_source(searches.beam_step, Beam.__call__)
 
 # %% [markdown]
-# Now explore, with lesson 1's translator, which also takes everyday sentences. Set the width to 1 to see greedy search, then widen it until the result stops changing. Then move the penalty $\lambda$. The tree stays as it is, because the penalty only chooses among the finished sentences, but the dark path may jump to a longer or a shorter one. Here both *lit* (reads) and *est en train de lire* (is in the middle of reading) are right.
+# Now explore, with lesson 1's translator, which also takes everyday sentences. Set the width to 1 to see greedy search, then widen it until the result stops changing. Then move the penalty $\lambda$. The tree stays as it is, because the penalty only chooses among the finished sentences, but the dark path may jump to a longer or a shorter one. Here both *cuisine* (cooks) and *est en train de cuisiner* (is in the middle of cooking) are right.
 
 # %% tags=["live"]
 everyday = load_pair("everyday-en-fr", lesson.device).translator("fr")
-visuals.search_explorer(everyday, "My mother is reading.")
+visuals.search_explorer(everyday, "My father is cooking.")
 
 # %% [markdown]
 # ## BLEU, by hand

@@ -268,7 +268,7 @@ results.length_chart(["fixed-context GRU", "attention GRU"])
 
 # %%
 shipped = load_pair("everyday-en-fr", lesson.device)
-example = "My brother forgot his green coat at the station."
+example = "My brother left his green coat at the station."
 
 print("package's attention:", shipped.translator("fr")(example, Beam()))
 if attend_solved:
@@ -280,7 +280,7 @@ else:
 # Now look inside it. Type a sentence, and drag the slider to step through the decoding. On the left is the heatmap so far, with the current row outlined; on the right, the tokens that the model is choosing between. Find the step at which it skips over "green" to write *manteau* (coat), and the one at which it goes back. Then turn the direction round.
 
 # %% tags=["live"]
-reverse = "Mon frère a oublié son manteau vert à la gare."
+reverse = "Mon frère a laissé son manteau vert à la gare."
 visuals.attention_explorer(shipped, example, reverse_text=reverse)
 
 # %% [markdown]

@@ -428,4 +428,4 @@ reward_diagrams.method_map()
 # - Lambert and others (2024), *Tülu 3*: verifiable rewards.
 # - The course's page *Results: the reward*, in `docs/results-reward.md`: how the recorded runs were tuned, and their limits.
 #
-# **Next:** think of a task of your own. *What is easier to check there than to do, and who could do the checking?*
+# **Next:** our strong reader stood in for a pretrained model. [Lesson 14](14_way_back.ipynb) takes a real one, which knows only one direction. *Can it teach itself the other?*

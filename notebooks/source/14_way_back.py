@@ -336,7 +336,7 @@ visuals.attention_explorer(shipped, example[0], to="en")
 
 # %% tags=["live"]
 both = {"T5": shipped, "our GRU": everyday}
-visuals.pairs_explorer(both, "The committee rejected the budget.", Beam(3))
+visuals.pairs_explorer(both, "Inflation has reduced the savings of pensioners.", Beam(3))
 
 # %% [markdown]
 # @@LAST

@@ -8,7 +8,7 @@ from dualkit.visuals.heatmaps import head_weights
 
 MODEL = "everyday-en-fr"
 EXAMPLES = [
-    ("fr", "My brother forgot his green coat at the station."),
+    ("fr", "My brother left his green coat at the station."),
     ("en", "Où as-tu mis mon vélo rouge ?"),
     ("fr", "A small black dog is running after a red ball."),
 ]
