@@ -14,8 +14,10 @@ import soxr
 import torch
 
 from dualkit import DualkitError
-from dualkit.corpora import EOS, FIRST, PAD, UNK
+from dualkit.corpora import EOS, FIRST, PAD, UNK, Batches
+from dualkit.experiments.speech import few_labels
 from dualkit.experiments.speech import shipped as experiment
+from dualkit.experiments.speech.templates import best_path
 from dualkit.files import DATA
 from dualkit.models import build_pair, load_pair, save_pair
 from dualkit.objectives import METHODS
@@ -23,6 +25,7 @@ from dualkit.speech import (
     RATE,
     SPEECH,
     SoundUnits,
+    SpeechChain,
     digits,
     load_spoken_digits,
     read_clip,
@@ -106,10 +109,8 @@ def test_tidying_forgets_loudness_and_silence():
 def test_the_codec_keeps_pitch_and_order_and_takes_any_tokens():
     codec = SoundUnits.learn([tone(hertz, 2000) for hertz in (300, 800, 2000)], 12)
     codec = SoundUnits.from_bytes(codec.to_bytes())
-    first, second = np.array_split(
-        codec.decode(codec.encode(np.append(tone(2000, 2000), tone(300, 2000)))), 2
-    )
-    assert abs(pitch(first) - 2000) < 40 and abs(pitch(second) - 300) < 40
+    back = codec.decode(codec.encode(np.append(tone(2000, 2000), tone(300, 2000))))
+    assert abs(pitch(back[:512]) - 2000) < 40 and abs(pitch(back[-600:]) - 300) < 40
     assert codec.encode(silence(4000)) == [EOS] and len(codec.decode([UNK, EOS, PAD])) == 0
     assert np.isfinite(codec.decode([FIRST])).all()
     with pytest.raises(DualkitError, match="read_clip"):
@@ -175,6 +176,49 @@ def test_the_experiment_has_the_listener_hear_three_kinds_of_clip(tones, tmp_pat
     assert [run.metrics.get("digits") for run in runs] == [6, 3, 3, None, None, None]
     assert len({len(clips[0]) for clips in heard}) == 3
     assert voices(load_pair(tmp_path / "run" / "stranger" / "checkpoint")) == ["a"]
+
+
+@pytest.mark.slow
+def test_the_few_labels_experiment_gives_every_method_a_run_on_each_seed(tones, tmp_path, monkeypatch):
+    settings = {"SMALL": TINY, "STRINGS": 4, "BATCH": 2, "SEEDS": (1,), "WARM": Schedule(2)}
+    knobs = {name: (1,) if name == "stopped early" else two[:1] for name, two in few_labels.KNOBS.items()}
+    for name, value in {**settings, "FURTHER": Schedule(2), "KNOBS": knobs}.items():
+        monkeypatch.setattr(few_labels, name, value)
+    monkeypatch.setattr(few_labels, "misheard", lambda clips, texts: [0.0] * len(clips))
+    _, runs = few_labels.with_few_labels(tmp_path / "run")
+    by_name = {run.method: run.metrics for run in runs}
+    assert len(by_name) == 10 and by_name["control"]["nats gain over all seeds"] == 0
+    for name in ("warm start", "the chain", "the game", "self-training and half the chain"):
+        difference = by_name[name]["nats"] - by_name["control"]["nats"]
+        assert by_name[name]["nats gain over all seeds"] == pytest.approx(difference) and difference != 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_time_warping_finds_the_path_that_trying_them_all_finds(seed):
+    lengths, owner = [3, 1, 2], [0, 0, 0, 1, 2, 2]
+    starts, ends = (0, 3, 4), (2, 3, 5)
+    distances = np.random.default_rng(seed).random((6, 6))
+    paths = [(distances[0, n], n, [owner[n]]) for n in starts]
+    for row in distances[1:]:
+        within = [(c, m, p) for c, n, p in paths for m in range(n, min(n + 3, 6)) if owner[m] == owner[n]]
+        onward = [(c, m, [*p, owner[m]]) for c, n, p in paths if n in ends for m in starts]
+        paths = [(c + row[m], m, p) for c, m, p in within + onward]
+    least = min(c for c, n, _ in paths if n in ends)
+    assert best_path(distances, lengths) in [p for c, n, p in paths if n in ends and c == least]
+
+
+def test_in_the_chain_the_recogniser_waits_for_the_synthesiser(tones):
+    corpus = load_spoken_digits(labelled=1, train=4)
+    pair = build_pair(corpus.languages, corpus.learn_tokenizers(20), TINY)
+    chain, batch = SpeechChain(pair, wait=5), Batches(corpus, pair.tokenizers, 2, 2)[0]
+
+    def taught(side, step):
+        pair.zero_grad()
+        if (loss := chain.made_up_loss(replace(batch, step=step), side)).requires_grad:
+            loss.backward()
+        return [any(w.grad is not None for w in model.parameters()) for model in (pair.primal, pair.dual)]
+
+    assert [taught(0, 4), taught(1, 4), taught(1, 5)] == [[False, True], [False, False], [True, False]]
 
 
 def test_word_error_counts_edits_and_not_the_voice():

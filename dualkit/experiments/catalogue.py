@@ -25,7 +25,7 @@ from dualkit.experiments.model_level import studies
 from dualkit.experiments.model_level.everything import everything as model_level
 from dualkit.experiments.records import Record, Result, describe_commit, describe_hardware
 from dualkit.experiments.reward import digits, sounds
-from dualkit.experiments.speech import shipped
+from dualkit.experiments.speech import few_labels, shipped
 from dualkit.experiments.way_back import english, french
 from dualkit.files import CHECKOUT
 from dualkit.training import choose_device
@@ -74,6 +74,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "t5-en-fr": english.from_english,
     "t5-reward": french.from_french,
     "spoken-digits": shipped.spoken_digits,
+    "speech": few_labels.with_few_labels,
     "rademacher": rademacher.everything,
     "pivot": pivot.through_english,
     "persian-chain": persian.chain,

@@ -1,6 +1,7 @@
 """Speech as one side of a dual pair. Using it needs the extra `speech`."""
 
-from dualkit.speech.clips import RATE, read_clip, tidy, write_clip
+from dualkit.speech.chain import SpeechChain
+from dualkit.speech.clips import RATE, Clip, read_clip, tidy, write_clip
 from dualkit.speech.codec import SoundUnits
 from dualkit.speech.digits import load_spoken_digits
 from dualkit.speech.models import SPEECH
@@ -9,7 +10,9 @@ from dualkit.speech.talking import speak, transcribe, voices, word_error, word_e
 __all__ = [
     "RATE",
     "SPEECH",
+    "Clip",
     "SoundUnits",
+    "SpeechChain",
     "load_spoken_digits",
     "read_clip",
     "speak",

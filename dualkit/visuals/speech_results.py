@@ -13,5 +13,7 @@ def recogniser_table() -> Table:
 
 def listener_table() -> Table:
     record = load_record("spoken-digits")
-    rows = [[run.setting, run.metrics["word error"], gain_text(run)] for run in record.select(method="Whisper")]
+    rows = [
+        [run.setting, run.metrics["word error"], gain_text(run)] for run in record.select(method="Whisper")
+    ]
     return Table(["Whisper, on", "word error, %", "more than on real clips (95%)"], rows, provenance(record))
