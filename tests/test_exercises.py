@@ -116,6 +116,9 @@ EXERCISES = {
     "adapted": ("adapted", [("scale * ", "", "scale")]),
     "adapter_size": ("adapter_size", [("outputs + inputs", "outputs * inputs", "not their product")]),
     "break_even": ("break_even", [("lost / (", "gained / (", "1 − α")]),
+    "spectra": ("spectra", [(" * torch.hann_window(size)", "", "window")]),
+    "nearest_units": ("nearest_units", [("argmin", "argmax", "farthest")]),
+    "chain_losses": ("chain_losses", [("generate(texts, search)", "generate(texts)", "`search`")]),
 }
 CELLS = [cell for source in SOURCES for cell in jupytext.read(source, fmt="py:percent").cells]
 

@@ -173,12 +173,13 @@ def test_the_experiment_has_the_listener_hear_three_kinds_of_clip(tones, tmp_pat
     monkeypatch.setattr(experiment, "STRINGS", 4)
     monkeypatch.setattr(experiment, "STRANGER", "b")
     _, runs = experiment.spoken_digits(tmp_path / "run", TINY, Schedule(1, validations=1))
-    assert [run.metrics.get("digits") for run in runs] == [6, 3, 3, None, None, None]
+    assert [run.metrics.get("digits") for run in runs] == [6, 3, 3, 30, None, None, None]
     assert len({len(clips[0]) for clips in heard}) == 3
     assert voices(load_pair(tmp_path / "run" / "stranger" / "checkpoint")) == ["a"]
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Number of distinct clusters")
 def test_the_few_labels_experiment_gives_every_method_a_run_on_each_seed(tones, tmp_path, monkeypatch):
     settings = {"SMALL": TINY, "STRINGS": 4, "BATCH": 2, "SEEDS": (1,), "WARM": Schedule(2)}
     knobs = {name: (1,) if name == "stopped early" else two[:1] for name, two in few_labels.KNOBS.items()}

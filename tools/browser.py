@@ -19,10 +19,13 @@ from pathlib import Path
 from statistics import median
 
 import torch
-from playwright.sync_api import Browser, Locator, Page, Route, expect, sync_playwright
+from playwright.sync_api import Browser, FilePayload, Locator, Page, Route, expect, sync_playwright
 
 from dualkit.experiments.records import Record, Run, describe_commit, describe_hardware
 from dualkit.files import DATA
+from dualkit.models import load_pair
+from dualkit.speech import speak
+from dualkit.speech.clips import as_wav
 from tools import browser_mishaps as mishaps
 from tools.browser_mishaps import ERRORS, PATIENCE, choose, wait_for_cells
 from tools.build_notebooks import choose_sources
@@ -31,6 +34,7 @@ from tools.lab_server import Lab, running_lab
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
 SENTENCES = ("the woman buys a <b>red</b> $x^$ hat", "the dog sees the small girl")
+DIGITS = ("2 7", "Nine, one, 5")
 PROSE = """cells => cells.map(cell => {
   const copy = cell.cloneNode(true);
   copy.querySelectorAll('code, mjx-container').forEach(part => part.remove());
@@ -78,8 +82,14 @@ def _run_all(page: Page) -> float:
 
 def _moves(control: Locator) -> Iterator[Callable[[], object]]:
     """Ways to change a control, in turn. Each is made ready before its clock starts."""
-    if (box := control.locator("input[type=text]")).count():
-        for sentence in SENTENCES:
+    if "widget-upload" in (control.get_attribute("class") or ""):
+        with control.page.expect_file_chooser() as chooser:
+            control.click()
+        (clip,) = speak(load_pair("spoken-digits"), ["9 0 2"], "nicolas")
+        sound: FilePayload = {"name": "<b>$x^$.wav", "mimeType": "audio/wav", "buffer": as_wav(clip)}
+        yield partial(chooser.value.set_files, sound)
+    elif (box := control.locator("input[type=text]")).count():
+        for sentence in DIGITS if control.inner_text().strip() == "digits" else SENTENCES:
             box.press("ControlOrMeta+a")
             box.page.keyboard.insert_text(sentence)
             yield partial(box.press, "Enter")
@@ -101,7 +111,7 @@ def _operate(widget: Locator, visit: Visit) -> None:
     widget.scroll_into_view_if_needed()
     widget.page.wait_for_timeout(1500)  # as a reader would, while the page draws what has come into sight
     for control in widget.locator(".widget-box:not(.widget-vbox) > *").all():
-        name = control.locator("label").inner_text()
+        name = control.inner_text().partition("\n")[0]
         for part in control.locator("label, input, select, .widget-readout").all():
             if (contrast := part.evaluate(CONTRAST)) < 4.5:
                 visit.faults.append(f"The control {name!r} has a contrast of only {contrast:.1f}.")
@@ -129,6 +139,8 @@ def _inspect(page: Page, visit: Visit) -> None:
     for text in page.locator(".jp-MarkdownCell .jp-RenderedMarkdown").evaluate_all(PROSE):
         if left := re.search(r".{0,30}(\$|\\[a-z]{2}|\*\*).{0,30}", text):
             visit.faults.append(f"This is not rendered: {left[0]}")
+    if not all(page.locator("audio").evaluate_all("players => players.map(one => one.duration > 0)")):
+        visit.faults.append("A player has no sound that the browser can play.")
     visit.formulas = page.locator(".jp-MarkdownCell mjx-container").count()
 
 

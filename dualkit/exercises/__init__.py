@@ -22,6 +22,7 @@ from dualkit.exercises.project import check_ask, check_chain, check_leaked
 from dualkit.exercises.rademacher import check_product_complexity, check_sample_bound, check_tied_complexity
 from dualkit.exercises.reward import check_elbo, check_exact_loss, check_mixed_group
 from dualkit.exercises.solutions import solution
+from dualkit.exercises.speech import check_chain_losses, check_nearest_units, check_spectra
 from dualkit.exercises.tying import (
     check_by_bayes,
     check_classify,
@@ -51,6 +52,7 @@ __all__ = [
     "check_by_bayes",
     "check_causal_mask",
     "check_chain",
+    "check_chain_losses",
     "check_classify",
     "check_conditionals",
     "check_count_weights",
@@ -68,6 +70,7 @@ __all__ = [
     "check_look_back",
     "check_made_up_pairs",
     "check_mixed_group",
+    "check_nearest_units",
     "check_penalties",
     "check_perplexity",
     "check_product_complexity",
@@ -77,6 +80,7 @@ __all__ = [
     "check_return_probability",
     "check_sample_bound",
     "check_share",
+    "check_spectra",
     "check_temperature",
     "check_tie",
     "check_tied_complexity",

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,22 +22,24 @@ Clip = NDArray[np.float32]
 
 def read_clip(path: str | Path) -> Clip:
     """From WAV, FLAC, MP3 or Ogg, at any rate and with any number of channels."""
-    soundfile = extra("soundfile", "speech")
     with Path(path).expanduser().open("rb") as file:
-        try:
-            with soundfile.SoundFile(file) as sound:
-                if (seconds := sound.frames / sound.samplerate) > LONGEST:
-                    raise DualkitError(f"{path} lasts {seconds:,.1f} seconds, and the limit is {LONGEST}.")
-                samples, rate = sound.read(dtype="float32", always_2d=True).mean(1), sound.samplerate
-        except soundfile.LibsndfileError:
-            raise DualkitError(
-                f"{path} is no sound file, or is damaged. Use WAV, FLAC, MP3 or Ogg."
-            ) from None
+        return clip_from(file, str(path))
+
+
+def clip_from(file: BinaryIO, name: str) -> Clip:
+    soundfile = extra("soundfile", "speech")
+    try:
+        with soundfile.SoundFile(file) as sound:
+            if (seconds := sound.frames / sound.samplerate) > LONGEST:
+                raise DualkitError(f"{name} lasts {seconds:,.1f} seconds, and the limit is {LONGEST}.")
+            samples, rate = sound.read(dtype="float32", always_2d=True).mean(1), sound.samplerate
+    except soundfile.LibsndfileError:
+        raise DualkitError(f"{name} is no sound file, or is damaged. Use WAV, FLAC, MP3 or Ogg.") from None
     if not np.isfinite(samples).all():
-        raise DualkitError(f"{path} is damaged: some of its samples are no numbers.")
+        raise DualkitError(f"{name} is damaged: some of its samples are no numbers.")
     clip = extra("soxr", "speech").resample(samples, rate, RATE)
     if is_silent(clip):
-        raise DualkitError(f"{path} holds only silence, or a steady noise.")
+        raise DualkitError(f"{name} holds only silence, or a steady noise.")
     return clip
 
 

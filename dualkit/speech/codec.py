@@ -33,6 +33,15 @@ def spectrogram(clip: Clip) -> Table:
     return found.abs().T[:-1].numpy()
 
 
+def waveform(magnitudes: Table) -> Clip:
+    """A spectrogram lacks the phases of its waves. Griffin and Lim's method finds some that fit."""
+    if not len(magnitudes):
+        return np.zeros(0, dtype=np.float32)
+    padded = np.pad(magnitudes, ((FRAMES, FRAMES), (0, 0)))
+    clip = extra("librosa", "speech").griffinlim(padded.T, n_iter=24, hop_length=HOP, random_state=0)
+    return clip / max(1.0, float(np.abs(clip).max()))
+
+
 @cache
 def _mel_filters() -> Table:
     return extra("librosa", "speech").filters.mel(sr=RATE, n_fft=WINDOW, n_mels=BANDS, fmin=60, norm=1).T
@@ -43,7 +52,7 @@ def log_mel(magnitudes: Table) -> Table:
     return np.log(magnitudes @ _mel_filters() + FLOOR)
 
 
-def _described(magnitudes: Table) -> Table:
+def describe(magnitudes: Table) -> Table:
     """Each 32 ms by the log-mel bands of its two halves, [units, 2 · BANDS]."""
     return log_mel(magnitudes).reshape(-1, 2, FRAMES // 2, BANDS).mean(2).reshape(-1, 2 * BANDS)
 
@@ -72,7 +81,7 @@ class SoundUnits(Codec):
         if not parts:
             raise DualkitError("There is no sound to learn units from: every clip is silent.")
         magnitudes = np.concatenate(parts)
-        described = _described(magnitudes)
+        described = describe(magnitudes)
         size = min(size or UNITS, len(np.unique(described, axis=0)))
         found = KMeans(size, init="random", n_init=1, max_iter=20, random_state=0).fit(described)
         roots = np.sqrt(magnitudes).reshape(count, FRAMES, -1)  # so that a few loud ones do not decide
@@ -87,7 +96,7 @@ class SoundUnits(Codec):
             raise DualkitError(f"Expected a clip, not the text {clip[:30]!r}. `read_clip` reads a file.")
         if not len(clip := tidy(clip)):
             return [EOS]
-        closeness = _described(spectrogram(clip)) @ self.vectors.T - (self.vectors**2).sum(1) / 2
+        closeness = describe(spectrogram(clip)) @ self.vectors.T - (self.vectors**2).sum(1) / 2
         runs = groupby((FIRST + closeness.argmax(1)).tolist())
         return [*(unit for _, run in runs for unit in islice(run, MOST_IN_A_ROW)), EOS]
 
@@ -97,12 +106,11 @@ class SoundUnits(Codec):
         return self.spectra[units].reshape(-1, self.spectra.shape[-1])
 
     def decode(self, tokens: Iterable[int]) -> Clip:
-        """A spectrogram lacks the phases of its waves. Griffin and Lim's method finds some that fit."""
-        if not len(magnitudes := self.magnitudes(tokens)):
-            return np.zeros(0, dtype=np.float32)
-        padded = np.pad(magnitudes, ((FRAMES, FRAMES), (0, 0)))
-        clip = extra("librosa", "speech").griffinlim(padded.T, n_iter=24, hop_length=HOP, random_state=0)
-        return clip / max(1.0, float(np.abs(clip).max()))
+        return waveform(self.magnitudes(tokens))
+
+    def with_fewer(self, size: int) -> Self:
+        """With only the first units. Their order is random."""
+        return type(self)(self._stored["vectors"][:size], self._stored["levels"][:size])  # type: ignore[arg-type]
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(self._stored)

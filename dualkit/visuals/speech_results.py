@@ -17,3 +17,18 @@ def listener_table() -> Table:
         [run.setting, run.metrics["word error"], gain_text(run)] for run in record.select(method="Whisper")
     ]
     return Table(["Whisper, on", "word error, %", "more than on real clips (95%)"], rows, provenance(record))
+
+
+def speech_table() -> Table:
+    """Means over the seeds. A difference from the control has its 95% interval."""
+    record, rows = load_record("speech"), []
+    for name in dict.fromkeys(run.method for run in record.runs):
+        runs, row = record.select(method=name), [name]
+        for measure, digits in (("word error", 1), ("nats", 2), ("misheard", 1)):
+            if measure not in runs[0].metrics:
+                row.append("–")
+                continue
+            difference = "" if name == "control" else f"; {over_seeds_text(runs[0], measure, 1)}"
+            row.append(f"{mean_of(runs, measure):.{digits}f}{difference}")
+        rows.append(row)
+    return Table(["60 labels", "word error, %", "nats a unit", "misheard, %"], rows, provenance(record))

@@ -26,6 +26,7 @@ from dualkit.experiments.way_back import french, setting
 from dualkit.files import write_atomically
 from dualkit.kept import slug
 from dualkit.pretrained import hub
+from dualkit.speech import digits
 from dualkit.training import choose_device
 from dualkit.training.precision import choose_precision
 from dualkit.visuals.gpu_results import gpu_table
@@ -41,6 +42,7 @@ def fetch() -> None:
     for language in ("fr", "de"):
         load_multi30k("en", language)
     load_polarity()
+    digits.recordings()
     for model in (setting.MODEL, french.JUDGE):
         hub.find(model)
 

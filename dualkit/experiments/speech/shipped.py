@@ -13,7 +13,7 @@ from dualkit.kept import kept, slug
 from dualkit.models import Architecture, Beam, DualPair, build_pair, load_pair, save_pair
 from dualkit.models.weights import checksum, tensors_of
 from dualkit.objectives import Supervised
-from dualkit.speech import SPEECH, load_spoken_digits, tidy, transcribe, word_error, word_errors
+from dualkit.speech import SPEECH, digits, load_spoken_digits, tidy, transcribe, word_error, word_errors
 from dualkit.speech.talking import said
 from dualkit.training import ProgressBar, Schedule, choose_device, train
 
@@ -54,6 +54,7 @@ def spoken_digits(folder: Path, shape: Architecture = SPEECH, schedule: Schedule
     )
     (clips, texts), codec, listener = zip(*corpus.test), pair.tokenizers[0], cache(Whisper)
     his = [(clip, text) for clip, text in corpus.test if text.split()[0] == STRANGER]
+    all_his = digits.strings([one for one in digits.recordings() if one.voice == STRANGER], 1, 0)
 
     def recognised(setting: str, model: DualPair, examples: Sequence[Pair], seconds: float) -> Run:
         heard, references = zip(*examples)
@@ -65,6 +66,7 @@ def spoken_digits(folder: Path, shape: Architecture = SPEECH, schedule: Schedule
         recognised("all six voices", pair, corpus.test, seconds),
         recognised("one voice, heard in training", pair, his, seconds),
         recognised("the same voice, never heard", other, his, its_seconds),
+        recognised("never heard, with all his takes", other, all_his, its_seconds),
     ]
     sounds: dict[str, Callable[[], Sequence]] = {
         REAL: lambda: [tidy(clip) for clip in clips],
