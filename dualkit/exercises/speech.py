@@ -80,11 +80,11 @@ def check_chain_losses(attempt: Function) -> Verdict:
             back(r, s, x, search),
             back(s, r, y, search),
         ),
-        "The first is self-training. The synthesiser should learn the real clips.": lambda r, s, x, y, search: (
+        "The first is self-training. Let the synthesiser learn the clips.": lambda r, s, x, y, search: (
             own(r, x, None),
             back(s, r, y, search),
         ),
-        "The synthesiser learns its own clips. The recogniser should learn from them.": lambda r, s, x, y, search: (
+        "The synthesiser learns its own clips. Let the recogniser read them.": lambda r, s, x, y, search: (
             back(r, s, x, None),
             own(s, y, search),
         ),

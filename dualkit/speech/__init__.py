@@ -5,7 +5,7 @@ from dualkit.speech.clips import RATE, Clip, read_clip, tidy, write_clip
 from dualkit.speech.codec import SoundUnits
 from dualkit.speech.digits import load_spoken_digits
 from dualkit.speech.models import SPEECH
-from dualkit.speech.talking import speak, transcribe, voices, word_error, word_errors
+from dualkit.speech.talking import speak, speech_validator, transcribe, voices, word_error, word_errors
 
 __all__ = [
     "RATE",
@@ -16,6 +16,7 @@ __all__ = [
     "load_spoken_digits",
     "read_clip",
     "speak",
+    "speech_validator",
     "tidy",
     "transcribe",
     "voices",

@@ -1,5 +1,6 @@
 """The kind "speech": lesson 4's attention GRU both ways, but told which units sound alike."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -50,6 +51,10 @@ def build_speech(languages: Sequence[str], codecs: Sequence[Codec], shape: Archi
     with torch.no_grad():  # units that sound alike start with like embeddings
         alike = F.normalize(vectors @ torch.randn(vectors.shape[1], shape.embedding), dim=1)
         synthesiser.target_embedding.weight[FIRST:].lerp_(alike, 0.7)
+        # A GRU starts out forgetting within a few steps, and so takes long to learn how many words it has
+        # said. Update gates that start nearly shut give it a longer memory (Tallec and Ollivier 2018).
+        if steps := shape.options.get("memory"):
+            synthesiser.cell.bias_hh[shape.hidden : 2 * shape.hidden].uniform_(0, math.log(steps))
     return [recogniser, synthesiser]
 
 

@@ -1,8 +1,9 @@
 """Using a pair whose texts are a voice and some digits: the voice is an argument, and not a word."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from dualkit.corpora import Pair
 from dualkit.corpora.codecs import FIRST
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.evaluation.metrics import edit_distance
@@ -30,6 +31,19 @@ def word_errors(outputs: Sequence[str], references: Sequence[str]) -> list[int]:
 def word_error(outputs: Sequence[str], references: Sequence[str]) -> float:
     """Those errors per 100 digits of the references."""
     return 100 * sum(word_errors(outputs, references)) / sum(len(said(text)) for text in references)
+
+
+def speech_validator(pair: DualPair, examples: Sequence[Pair]) -> Callable[[], dict[str, float]]:
+    """The recogniser's word error, and the synthesiser's nats a unit. The first is the score."""
+    clips, texts = zip(*examples)
+    units = sum(map(len, pair.tokenizers[0].encode_all(clips)))
+
+    def validate() -> dict[str, float]:
+        error = word_error(pair.translator("text").translate(clips), texts)
+        nats = -sum(pair.translator("speech").log_prob(texts, clips)) / units
+        return {"word error": error, "nats": nats, "score": 100 - error}
+
+    return validate
 
 
 def require_short(clip: Clip, name: str = "A clip") -> None:

@@ -1,8 +1,9 @@
-"""Tables of `dualkit reproduce spoken-digits`."""
+"""Tables and figures of `dualkit reproduce spoken-digits` and `speech`."""
 
 from dualkit.experiments import load_record
-from dualkit.visuals.display import Table
-from dualkit.visuals.results import gain_text, provenance
+from dualkit.visuals.charts import interval_chart
+from dualkit.visuals.display import Picture, Table
+from dualkit.visuals.results import gain_text, mean_of, over_seeds_text, provenance
 
 
 def recogniser_table() -> Table:
@@ -32,3 +33,25 @@ def speech_table() -> Table:
             row.append(f"{mean_of(runs, measure):.{digits}f}{difference}")
         rows.append(row)
     return Table(["60 labels", "word error, %", "nats a unit", "misheard, %"], rows, provenance(record))
+
+
+def speech_seeds_table() -> Table:
+    record = load_record("speech")
+    rows = [
+        [name, *(run.metrics["word error"] for run in record.select(method=name))]
+        for name in dict.fromkeys(run.method for run in record.runs)
+    ]
+    return Table(["word error, %", *(f"seed {run.seed}" for run in record.select(method="control"))], rows)
+
+
+def speech_chart() -> Picture:
+    record, intervals = load_record("speech"), {}
+    for run in record.select(seed=1):
+        if run.method not in ("control", "warm start", "stopped early"):
+            gain, low, high = (
+                run.metrics[f"word error gain{end} over all seeds"] for end in ("", " low", " high")
+            )
+            intervals[run.method] = gain, low, high
+    return interval_chart(
+        intervals, "word error minus the control's, points (95%)", f"Recorded: {record.command}"
+    )

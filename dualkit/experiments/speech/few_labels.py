@@ -22,14 +22,15 @@ from dualkit.speech import SPEECH, Clip, SpeechChain, digits, load_spoken_digits
 from dualkit.speech.talking import said
 from dualkit.training import ProgressBar, Schedule, choose_device, train
 
-SMALL = replace(SPEECH, embedding=64, hidden=96, dropout=0.2, options={"noise": 0.5})
-WARM, FURTHER = Schedule(1000, 5e-3, weight_decay=0.1), Schedule(800, 3e-3, weight_decay=0.1)
+SMALL = replace(SPEECH, embedding=64, hidden=96, dropout=0.2, options={"noise": 0.5, "memory": 90})
+WARM = Schedule(2400, 5e-3, weight_decay=0.1, group_rates={"dual": 1e-2})
+FURTHER = Schedule(600, 3e-3, weight_decay=0.1)
 STRINGS, BATCH, SEEDS = 3000, 16, (1, 2, 3)  # seed 0 is for tuning
 RULES = GameRules(alpha=0.0, candidates="sample", per_token=False, reader_step=0.03)  # a clip has ≈ 35 units
 START, EARLY, CONTROL, CHAIN = "warm start", "stopped early", "control", "the chain"
 BOTH = "self-training and half the chain"
 KNOBS: dict[str, tuple[float, ...]] = {  # two each: updates, rate, threshold, temperature or writer's step
-    EARLY: (100, 200),
+    EARLY: (60, 150),
     CONTROL: (1e-3, 3e-3),
     "self-training": (0.85, 0.95),
     CHAIN: (0.7, 1.0),

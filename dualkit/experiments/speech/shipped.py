@@ -13,26 +13,22 @@ from dualkit.kept import kept, slug
 from dualkit.models import Architecture, Beam, DualPair, build_pair, load_pair, save_pair
 from dualkit.models.weights import checksum, tensors_of
 from dualkit.objectives import Supervised
-from dualkit.speech import SPEECH, digits, load_spoken_digits, tidy, transcribe, word_error, word_errors
+from dualkit.speech import (
+    SPEECH,
+    digits,
+    load_spoken_digits,
+    speech_validator,
+    tidy,
+    transcribe,
+    word_error,
+    word_errors,
+)
 from dualkit.speech.talking import said
 from dualkit.training import ProgressBar, Schedule, choose_device, train
 
 SCHEDULE, BATCH, STRINGS = Schedule(3500, 5e-3, weight_decay=0.1, validations=5), 32, 12_000
 STRANGER = "lucas"
 REAL, CODED, SPOKEN = "real clips", "through the codec", "synthesised"
-
-
-def speech_validator(pair: DualPair, examples: Sequence[Pair]) -> Callable[[], dict[str, float]]:
-    """The recogniser's word error, and the synthesiser's nats a unit. The first is the score."""
-    clips, texts = zip(*examples)
-    units = sum(map(len, pair.tokenizers[0].encode_all(clips)))
-
-    def validate() -> dict[str, float]:
-        error = word_error(pair.translator("text").translate(clips), texts)
-        nats = -sum(pair.translator("speech").log_prob(texts, clips)) / units
-        return {"word error": error, "nats": nats, "score": 100 - error}
-
-    return validate
 
 
 def trained(corpus: Corpus, folder: Path, shape: Architecture, schedule: Schedule) -> tuple[DualPair, float]:

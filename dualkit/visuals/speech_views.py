@@ -1,4 +1,4 @@
-"""Lesson 15's diagram and widgets."""
+"""Lesson 15's diagram, curves and widgets."""
 
 import io
 from collections.abc import Mapping
@@ -13,10 +13,12 @@ from dualkit.speech import Clip, SoundUnits, speak, tidy, transcribe, voices
 from dualkit.speech.clips import clip_from
 from dualkit.speech.digits import MOST_DIGITS
 from dualkit.speech.talking import require_short, said
+from dualkit.training import History
 from dualkit.visuals.canvas import Canvas
+from dualkit.visuals.charts import draw_lines
 from dualkit.visuals.display import Picture
 from dualkit.visuals.sound import clips_picture, units_picture
-from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, styled
+from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, panels, styled
 from dualkit.visuals.widgets import Explorer
 
 
@@ -51,9 +53,27 @@ def chain_diagram() -> Picture:
             if n:
                 canvas.arrow((1.77 * n - 0.27, y), (1.77 * n + 0.2, y))
     return canvas.picture(
-        "The speech chain. The recogniser transcribes a real clip, and the synthesiser learns to say that clip. "
+        "The recogniser transcribes a real clip, and the synthesiser learns to say that clip. "
         "The synthesiser says a real text, and the recogniser learns to write that text."
     )
+
+
+@styled
+def two_curves(histories: Mapping[str, History], title: str) -> Picture:
+    """The numbers of `speech_validator`, for each named run."""
+    figure, axes = panels(7.4, 3.0, columns=2)
+    labels = {"word error": "the recogniser's word error, %", "nats": "the synthesiser's nats a unit"}
+    for panel, (measure, label) in zip(axes, labels.items()):
+        draw_lines(panel, {name: history.curve(measure) for name, history in histories.items()})
+        panel.set(xlabel="updates", ylabel=label)
+        panel.grid(axis="y")
+    axes[1].legend(loc="lower left")
+    figure.suptitle(f"{title} (validation; lower is better)", x=0.01, ha="left", fontsize=11)
+    ends = {name: history.validation[-1] for name, history in histories.items()}
+    listed = "; ".join(
+        f"{name} ends at {e['word error']:.1f}% and {e['nats']:.1f}" for name, e in ends.items()
+    )
+    return Picture.of(figure, f"{title}. Curves of word error and of nats a unit: {listed}.")
 
 
 def _menu(name: str, options: Any, width: int = 15) -> Any:
