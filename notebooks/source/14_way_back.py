@@ -296,7 +296,7 @@ way_back.alpha_chart(scores)
 #
 # ### The game, and its rivals
 #
-# A reward reaches only what the writer sometimes says, and an untaught T5 says no English here. So the **recorded** runs first give it a short warm start, on 1,000 made-up pairs. After that, every method has 80 updates. The control spends them on those pairs again. The others have the same pairs, and 640 new French sentences. The game and best of 4 have $\alpha = 0.3$. Self-training has no reader at all.
+# A reward reaches only what the writer sometimes says, and an untaught T5 says no English here. So the **recorded** runs first give it a short warm start, on 1,000 made-up pairs. After that, every method has 60 updates. The control spends them on those pairs again. The others have the same pairs, and 480 new French sentences. The game and best of 4 have $\alpha = 0.3$. Self-training has no reader at all.
 
 # %%
 way_back_results.french_alone_table()

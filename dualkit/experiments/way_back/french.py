@@ -18,7 +18,7 @@ from dualkit.training import ProgressBar, Schedule, train
 
 JUDGE = "distilbert/distilgpt2"
 PAIRS, WARM, WARM_BATCH = 1000, Schedule(60, 3e-3), 16  # made-up pairs, and the warm start on them
-FURTHER, TUNING_STEPS, PAIRED, UNPAIRED = Schedule(80, 1.5e-3), 30, 4, 8
+FURTHER, TUNING_STEPS, PAIRED, UNPAIRED = Schedule(60, 1.5e-3), 30, 4, 8
 # Scores of whole sentences: per token, the judge minds a copy of the French too little.
 RULES = GameRules(k=4, alpha=0.3, per_token=False, reader_step=0.0)
 STEPS = {"the game": 0.1, "best of 4": 0.2}  # the writer's; a sentence has some ten tokens
@@ -28,7 +28,8 @@ KNOBS: dict[str, tuple[Any, ...]] = {  # the learning rate, the threshold, or th
     "the game": ("beam", "sample"),
     "best of 4": ("beam", "sample"),
 }
-START, SEEDS = "warm start", (1, 2, 3)  # seed 0 is for tuning
+START, SEEDS = "warm start", (1, 2)  # seed 0 is for tuning
+SHARES = 4  # of the sentences, of which each seed has its own
 
 
 def objective(method: str, knob: Any, pair: DualPair) -> Objective:
@@ -49,9 +50,9 @@ def objective(method: str, knob: Any, pair: DualPair) -> Objective:
 
 
 def from_french(folder: Path) -> Result:
-    whole, seeds = setting.sentences(), len(SEEDS) + 1
-    made_up, _ = setting.made_up_pairs([x for x, _ in whole.train[: seeds * PAIRS]], folder)
-    french = [y for _, y in whole.train[seeds * PAIRS :]]  # of other sentences than those
+    whole = setting.sentences()
+    made_up, _ = setting.made_up_pairs([x for x, _ in whole.train[: SHARES * PAIRS]], folder)
+    french = [y for _, y in whole.train[SHARES * PAIRS :]]  # of other sentences than those
 
     def fit(method: Any, corpus: Corpus, schedule: Schedule, place: str, size: int) -> float:
         batches = Batches(corpus, method.pair.tokenizers, size, UNPAIRED, schedule.seed)
@@ -63,8 +64,8 @@ def from_french(folder: Path) -> Result:
 
     def compute(method: str, knob: Any, seed: int) -> dict[str, object]:
         schedule = replace(FURTHER, steps=FURTHER.steps if seed else TUNING_STEPS, seed=seed)
-        unpaired = french[seed::seeds][: schedule.steps * UNPAIRED]
-        corpus = replace(whole, train=made_up[seed::seeds], unpaired=([], unpaired))
+        unpaired = french[seed::SHARES][: schedule.steps * UNPAIRED]
+        corpus = replace(whole, train=made_up[seed::SHARES], unpaired=([], unpaired))
         pair = setting.new_pair(seed)
         seconds = fit(
             Supervised(pair, "en", 0.0), corpus, replace(WARM, seed=seed), f"start-{seed}", WARM_BATCH
