@@ -1,7 +1,9 @@
 """All sound here is made on the spot: tones, or what the shipped synthesiser says."""
 
+import base64
 import hashlib
 import io
+import re
 import sys
 import zipfile
 from collections import Counter
@@ -35,10 +37,11 @@ from dualkit.speech import (
     voices,
     word_error,
 )
-from dualkit.speech.clips import PAUSE, WINDOW
+from dualkit.speech.clips import PAUSE, WINDOW, as_wav
 from dualkit.speech.codec import HOP, spectrogram
 from dualkit.speech.talking import digits_in
 from dualkit.training import Bench, Schedule, Stage
+from dualkit.visuals import speech_views
 from tests.test_cli import run  # noqa: F401
 
 # ruff: noqa: F811
@@ -305,6 +308,33 @@ def test_a_bad_clip_is_named_before_anything_is_printed(samples, message, clip, 
 def test_a_bad_command_is_explained(arguments, stdin, message, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert message in run(*arguments, stdin=stdin)[0] and not list(tmp_path.iterdir())
+
+
+def played(explorer):
+    sources = re.findall(r'<audio controls src="data:audio/mpeg;base64,([^"]+)"', explorer.view.value)
+    return [soundfile.read(io.BytesIO(base64.b64decode(one)), dtype="float32")[0] for one in sources]
+
+
+def test_the_widget_plays_the_digits_that_are_typed(pair):
+    explorer = speech_views.speaking_explorer({"<b>": pair}, "2 7", pair)
+    explorer.controls["digits"].value = "nine, 3"
+    assert transcribe(pair, played(explorer)) == ["nine three"] and "<b>" not in explorer.view.value
+    explorer.controls["digits"].value = "eleven"
+    assert "cannot say" in explorer.view.value
+
+
+def test_an_upload_goes_on_a_round_trip_or_is_explained(pair, clip):
+    explorer = speech_views.upload_explorer(pair, speak(pair, ["one"])[0])
+
+    def upload(name, content):
+        file = {"name": name, "type": "", "size": len(content), "last_modified": 0, "content": content}
+        explorer.controls["upload"].set_state({"value": [file]})
+
+    upload("mine.wav", memoryview(as_wav(clip)))
+    assert transcribe(pair, played(explorer)) == ["four zero nine"] * 2
+    upload("<b>.m4a", memoryview(b"not sound"))
+    assert "&lt;b&gt;.m4a is no sound file" in explorer.view.value
+    assert speech_views.uploaded({"a.wav": {"metadata": {}, "content": b"1"}}) == ("a.wav", b"1")
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):

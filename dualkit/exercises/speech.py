@@ -1,5 +1,6 @@
 """The checkers of lesson 15."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import torch
@@ -60,13 +61,17 @@ def check_chain_losses(attempt: Function) -> Verdict:
     ) -> Tensor:
         return reader.log_prob(writer.generate(real, search).tokens[:, 0], real).loss()
 
-    def own(writer: ConditionalModel, real: Tensor, search: Search | None) -> Tensor:
+    def own(writer: ConditionalModel, _: ConditionalModel, real: Tensor, search: Search | None) -> Tensor:
         return writer.log_prob(real, writer.generate(real, search).tokens[:, 0]).loss()
 
-    def right(
-        r: ConditionalModel, s: ConditionalModel, clips: Tensor, texts: Tensor, search: Search | None
-    ) -> tuple[Tensor, Tensor]:
-        return back(r, s, clips, None), back(s, r, texts, search)
+    def chain(first: Function = back, second: Function = back, searching: Sequence[int] = (1,)) -> Function:
+        def losses(
+            r: ConditionalModel, s: ConditionalModel, clips: Tensor, texts: Tensor, search: Search
+        ) -> tuple[Tensor, Tensor]:
+            one, two = (search if half in searching else None for half in (0, 1))
+            return first(r, s, clips, one), second(s, r, texts, two)
+
+        return losses
 
     letters, tiny = SymbolTokenizer("characters", "abcd"), Architecture(embedding=8, hidden=6, dropout=0.0)
     clips, texts, cases = pad([[4, 4, 7, 5, EOS], [6, 5, 5, EOS]]), pad([[6, 4, EOS], [7, EOS]]), []
@@ -74,20 +79,11 @@ def check_chain_losses(attempt: Function) -> Verdict:
         pair = build_pair("xy", [letters, letters], tiny, seed)
         cases.append((pair.primal, pair.dual, clips, texts, Greedy(max_length=2 + seed)))
     mistakes: dict[str, Function] = {
-        "The synthesiser's loss comes first.": lambda *given: right(*given)[::-1],
-        "Make up the clips with the `search` that you are given.": lambda *given: right(*given[:4], None),
-        "Transcribe the clips greedily. `search` is for making up clips.": lambda r, s, x, y, search: (
-            back(r, s, x, search),
-            back(s, r, y, search),
-        ),
-        "The first is self-training. Let the synthesiser learn the clips.": lambda r, s, x, y, search: (
-            own(r, x, None),
-            back(s, r, y, search),
-        ),
-        "The synthesiser learns its own clips. Let the recogniser read them.": lambda r, s, x, y, search: (
-            back(r, s, x, None),
-            own(s, y, search),
-        ),
+        "The synthesiser's loss comes first.": lambda *given: chain()(*given)[::-1],
+        "Make up the clips with `search`.": chain(searching=()),
+        "Transcribe the clips greedily. `search` is for making up clips.": chain(searching=(0, 1)),
+        "The first is self-training. The synthesiser should learn the real clips.": chain(first=own),
+        "The synthesiser learns its own clips. The recogniser should learn from them.": chain(second=own),
     }
     takes, gives = "recogniser, synthesiser, clips, texts, search", "synthesiser's loss and recogniser's loss"
-    return compare(attempt, right, cases, mistakes, takes, gives, ["SpeechChain.made_up_loss"])
+    return compare(attempt, chain(), cases, mistakes, takes, gives, ["SpeechChain.made_up_loss"])

@@ -63,9 +63,9 @@ class SoundUnits(Codec):
     unit, is_text = "sound", False
 
     def __init__(self, vectors: NDArray[np.float16], levels: NDArray[np.uint8]) -> None:
-        self._stored = {"vectors": vectors, "levels": levels}
+        self._stored: dict[str, np.ndarray] = {"vectors": vectors, "levels": levels}
         self.vectors: Table = vectors.astype(np.float32)
-        self.spectra: Table = FLOOR * np.expm1(levels.astype(np.float32) / 32)
+        self.spectra: Table = (FLOOR * np.expm1(levels.astype(np.float32) / 32)).astype(np.float32)
         self.vocabulary = [*SPECIAL_PIECES, *map(str, range(len(vectors)))]
 
     @classmethod
@@ -110,11 +110,11 @@ class SoundUnits(Codec):
 
     def with_fewer(self, size: int) -> Self:
         """With only the first units. Their order is random."""
-        return type(self)(self._stored["vectors"][:size], self._stored["levels"][:size])  # type: ignore[arg-type]
+        return type(self)(self._stored["vectors"][:size], self._stored["levels"][:size])
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(self._stored)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        return cls(**safetensors.numpy.load(content))  # type: ignore[arg-type]
+        return cls(**safetensors.numpy.load(content))

@@ -62,7 +62,7 @@ def _draw(axes: Axes, magnitudes: Table, title: str, mel: bool = True) -> None:
     )
     extent = (0, max(1, len(magnitudes)) * HOP / RATE, 0, levels.shape[1] if mel else RATE / 2000)
     style = {"cmap": "Blues", "vmin": np.log(FLOOR), "vmax": 2, "aspect": "auto", "interpolation": "nearest"}
-    axes.imshow(np.round(2 * levels.T) / 2, origin="lower", extent=extent, **style)  # type: ignore[arg-type]
+    axes.imshow(np.round(2 * levels.T) / 2, origin="lower", extent=extent, **style)
     axes.set(title=title, ylabel="mel band" if mel else "kHz")
 
 
@@ -124,8 +124,8 @@ def alignment_picture(pair: DualPair, clip: Clip, text: str) -> Audible:
     codec, words = pair.tokenizers[0], text.split()
     assert isinstance(codec, SoundUnits)
     tokens = codec.encode(clip)
-    hearing = head_weights(pair.translator("text").trace(clip, text))  # type: ignore[arg-type]
-    speaking = head_weights(pair.translator("speech").trace(text, clip)).T  # type: ignore[arg-type]
+    hearing = head_weights(pair.translator("text").trace(clip, text))
+    speaking = head_weights(pair.translator("speech").trace(text, clip)).T
     figure, (sound, *axes) = panels(7.6, 5.2, rows=3)
     _draw(sound, codec.magnitudes(tokens), f"“{' '.join(words[1:])}”")
     titles = (

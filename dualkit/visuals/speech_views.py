@@ -91,7 +91,7 @@ def units_explorer(codec: SoundUnits, clips: Mapping[str, Clip]) -> Explorer:
 
 
 def _heard(listener: DualPair, clip: Clip) -> str:
-    return " ".join(said(listener.translator("text")(clip, Beam())))  # type: ignore[arg-type]
+    return " ".join(said(listener.translator("text")(clip, Beam())))
 
 
 def speaking_explorer(pairs: Mapping[str, DualPair], digits: str, listener: DualPair) -> Explorer:

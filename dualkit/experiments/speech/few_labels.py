@@ -70,7 +70,7 @@ def per_hundred(outputs: Sequence[str], texts: Sequence[str]) -> list[float]:
 def misheard(clips: Sequence[Clip], texts: Sequence[str]) -> list[float]:
     """By the shipped recogniser, which had all the labels. It hears the waveform, through its own codec."""
     listener = load_pair("spoken-digits", choose_device()).translator("text")
-    return per_hundred(listener.translate(clips, Beam()), texts)  # type: ignore[arg-type]
+    return per_hundred(listener.translate(clips, Beam()), texts)
 
 
 def measured(pair: DualPair, examples: Sequence[Pair]) -> dict[str, list[float]]:
@@ -82,7 +82,7 @@ def measured(pair: DualPair, examples: Sequence[Pair]) -> dict[str, list[float]]
     return {
         "word error": heard[0],
         "nats": [-total / length for total in speaker.log_prob(texts, clips)],
-        "misheard": misheard(speaker.translate(texts, Beam()), texts),  # type: ignore[arg-type]
+        "misheard": misheard(speaker.translate(texts, Beam()), texts),
         **{f"weight {weight}": heard[weight] for weight in WEIGHTS},
     }
 
