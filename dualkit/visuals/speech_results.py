@@ -21,18 +21,17 @@ def listener_table() -> Table:
 
 
 def speech_table() -> Table:
-    """Means over the seeds. A difference from the control has its 95% interval."""
+    """Means over the seeds, and differences from the control with their 95% intervals."""
     record, rows = load_record("speech"), []
     for name in dict.fromkeys(run.method for run in record.runs):
-        runs, row = record.select(method=name), [name]
-        for measure, digits in (("word error", 1), ("nats", 2), ("misheard", 1)):
-            if measure not in runs[0].metrics:
-                row.append("–")
-                continue
-            difference = "" if name == "control" else f"; {over_seeds_text(runs[0], measure, 1)}"
-            row.append(f"{mean_of(runs, measure):.{digits}f}{difference}")
+        runs, row = record.select(method=name), list[object]([name])
+        for measure in ("word error", "nats", "misheard"):
+            known = measure in runs[0].metrics
+            row.append(mean_of(runs, measure) if known else "–")
+            row.append(over_seeds_text(runs[0], measure, 1) if known and name != "control" else "–")
         rows.append(row)
-    return Table(["60 labels", "word error, %", "nats a unit", "misheard, %"], rows, provenance(record))
+    header = ["60 labels", "word error, %", "change", "nats a unit", "change", "misheard, %", "change"]
+    return Table(header, rows, provenance(record))
 
 
 def speech_seeds_table() -> Table:
@@ -51,7 +50,7 @@ def speech_chart() -> Picture:
             gain, low, high = (
                 run.metrics[f"word error gain{end} over all seeds"] for end in ("", " low", " high")
             )
-            intervals[run.method] = gain, low, high
+            intervals[run.method] = gain, low, round(high, 9)  # one that ends at zero holds it
     return interval_chart(
         intervals, "word error minus the control's, points (95%)", f"Recorded: {record.command}"
     )

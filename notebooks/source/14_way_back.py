@@ -232,7 +232,7 @@ yours = exercises.with_adapted(to_english, adapted) if layer_solved else to_engl
 way_back.fade_explorer(yours, "Mon voisin cherche une petite maison.")
 
 # %% [markdown]
-# @@FADE
+# At strength 0 you have T5 as it came, which writes French, and here not even the right French. By 0.3 it has turned to English, but for one word: *voisin* is still copied. So a part of the adapters is enough to switch the task, and the rarer words need all of them. At 2 the correction drowns what it was meant to correct.
 #
 # ## From French text alone
 #
@@ -292,7 +292,7 @@ exercises.check_break_even(break_even)
 way_back.alpha_chart(scores)
 
 # %% [markdown]
-# @@ALPHA
+# At each $\alpha$, the game pushes the writer towards the highest line. The copy is on top until about 0.15, and from there the translation. He and others played with $\alpha = 0.005$, which here would teach the writer to copy. At the far right, where only the judge counts, even the mistake wins: it is good English too.
 #
 # ### The game, and its rivals
 #
@@ -316,7 +316,7 @@ traces = {f"T5, layer {layer}": way_back.one_layer(trace, layer) for layer in (2
 visuals.attention_heatmaps({"our GRU": everyday.translator("en").trace(*example), **traces})
 
 # %% [markdown]
-# @@LOOKS
+# The GRU shows the crossing that you know: for "red" it jumps ahead to *rouge*, and for "car" it goes back to *voiture*. T5's layer 4 does much the same. Layer 2 runs one step behind, and looks at the word whose translation has *just been written*, as if to mark its place. Layer 6 is faint. (T5's rows need not add up to one here, since some weight goes to the prefix, which is left out.) No one layer is *the* alignment.
 #
 # A mean hides the single heads, and some of them are sharp. Look for one that follows the words.
 
@@ -339,7 +339,7 @@ both = {"T5": shipped, "our GRU": everyday}
 visuals.pairs_explorer(both, "Inflation has reduced the savings of pensioners.", Beam(3))
 
 # %% [markdown]
-# @@LAST
+# Our GRU never met inflation or pensioners, and makes up words. T5 has read parliaments, and its French is right. On the way back it loses some of the meaning, since its adapters were taught on everyday sentences alone. Each model is at home in what it was trained on, and a test set shows only one such home.
 #
 # ## Summary
 #
@@ -359,4 +359,4 @@ visuals.pairs_explorer(both, "Inflation has reduced the savings of pensioners.",
 # - Dodge and others (2021), *Documenting Large Webtext Corpora*: which test sets stand in C4.
 # - The course's pages *Pretrained models*, in `docs/pretrained.md`, and *Results: the way back*, in `docs/results-way-back.md`.
 #
-# **Next:** take a model that you use. *Which of its skills is a one-way street, and what text would teach it the way back?*
+# **Next:** in [lesson 15](15_speech.ipynb) we leave text behind. *Can a model that listens and a model that speaks teach each other?*
