@@ -16,7 +16,8 @@ def test_every_experiment_has_its_record(name):
     record = load_record(name)
     assert record.command == f"dualkit reproduce {name}"
     assert record.commit and record.hardware and record.config
-    assert record.runs and all(run.seconds > 0 and run.metrics for run in record.runs)
+    assert all(run.seconds >= 0 and run.metrics for run in record.runs)  # a baseline may train nothing
+    assert any(run.seconds > 0 for run in record.runs)
 
 
 @pytest.mark.parametrize(

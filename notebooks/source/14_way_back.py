@@ -201,7 +201,7 @@ visuals.round_trip_picture(sentence, again, pupil.translator("en")(again), ("en"
 way_back_results.way_back_chart()
 
 # %% [markdown]
-# @@CURVES
+# Both curves rise fast and then slowly, and neither has levelled off. The real pairs stay a few points ahead. With 32,000 made-up pairs we get about as far as with 16,000 real ones.
 #
 # The first run ships with the course, as `t5-en-fr`. Its file holds only the adapters, and has under 3 MB. These scores are on 1,000 test pairs, with a beam of 5.
 
@@ -209,7 +209,7 @@ way_back_results.way_back_chart()
 way_back_results.way_back_table()
 
 # %% [markdown]
-# @@TABLE
+# From 0.3 BLEU to 36, with no real pair, and the way there has not moved at all. Dual inference adds two points more, since the way there is a good reader. Real pairs would have been worth 6.6 points. And our own small GRU is far ahead of both: it has read many times as many of Tatoeba's pairs, over and over. A large model is no substitute for the right data.
 #
 # ### What the teacher never says
 #
@@ -219,7 +219,7 @@ way_back_results.way_back_table()
 way_back_results.familiar_table()
 
 # %% [markdown]
-# @@TU
+# T5 almost never says *tu*, so its pupil hardly ever reads it. Look back at the column for the 91 test sentences with *tu*. There the made-up pairs are 22 points behind the real ones, three times the overall gap. **A pupil learns to understand only what its teacher says.**
 #
 # ### Turn the adapters down
 #
@@ -302,7 +302,7 @@ way_back.alpha_chart(scores)
 way_back_results.french_alone_table()
 
 # %% [markdown]
-# @@GAME
+# The game is ahead of the control on both seeds, by less than a point on average, and its interval holds zero. Best of 4 gains nothing, and self-training does harm: it learns its own mistakes. So a strong reader kept the writer from that harm, but we cannot show that it taught anything. These runs are short, and a longer one might. Still, compare the cost. An update of the game takes as long as a dozen or more of the control's, and the first 4,000 back-translated sentences above reached 24 BLEU on the validation pairs. If you can get text in the target language, use it.
 #
 # ## Where it looks
 #
@@ -347,7 +347,7 @@ visuals.pairs_explorer(both, "Inflation has reduced the savings of pensioners.",
 # - A model that knows one direction can teach itself the other by back-translation, from text in one language. It learns the task in a few updates, and the rest slowly.
 # - Made-up sources lack whatever their writer never says. Real pairs were worth more, most of all there.
 # - A pretrained pair may come with a secret code: for T5, a copy makes the best round trip. The judge's share has to outweigh that.
-# - @@SUMMARY
+# - From French text alone, a short game gained nothing clear, and self-training lost. Text in the target language was worth far more.
 # - A pretrained model has a past. Say what it may have seen, and trust differences more than levels.
 #
 # ## Reading

@@ -86,4 +86,4 @@ def from_english(folder: Path, schedule: Schedule = SCHEDULE) -> Result:
         "weight of dual inference": weight,
         "validation": {MADE_UP: history.validation, REAL: real_history.validation},
     }
-    return {**stored(about), **describe_scoring()}, runs
+    return {**describe_scoring(), **stored(about)}, runs
