@@ -318,7 +318,7 @@ visuals.attention_heatmaps({"our GRU": everyday.translator("en").trace(*example)
 # %% [markdown]
 # The GRU shows the crossing that you know: for "red" it jumps ahead to *rouge*, and for "car" it goes back to *voiture*. T5's layer 4 does much the same. Layer 2 runs one step behind, and looks at the word whose translation has *just been written*, as if to mark its place. Layer 6 is faint. (T5's rows need not add up to one here, since some weight goes to the prefix, which is left out.) No one layer is *the* alignment.
 #
-# A mean hides the single heads, and some of them are sharp. Look for one that follows the words.
+# A mean hides the single heads, and they differ. The widget opens on one that hardly looks at the sentence at all. Look for one that follows the words, starting in layer 4.
 
 # %% tags=["live"]
 visuals.attention_explorer(shipped, example[0], to="en")
