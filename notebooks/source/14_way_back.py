@@ -127,10 +127,10 @@ exercises.check_adapter_size(adapter_size)
 
 # %%
 layers = adapted_layers(untaught.dual)
-frozen = sum(layer.base_layer.weight.numel() for layer in layers)
+held = sum(layer.base_layer.weight.numel() for layer in layers)
 free = sum(weight.numel() for weight in untaught.dual.parameters() if weight.requires_grad)
 print(
-    f"{len(layers)} layers have {frozen:,} frozen weights, and {free:,} in their adapters ({free / frozen:.1%})."
+    f"{len(layers)} layers have {held:,} frozen weights, and {free:,} in their adapters ({free / held:.1%})."
 )
 
 # %% [markdown]

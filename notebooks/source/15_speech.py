@@ -287,7 +287,7 @@ lesson.conclude(
     without - last["nats"],
     at_least=0.4,
     then=f"The synthesiser is at {last['nats']:.1f} nats. Without the chain, its best was {without:.1f}.",
-    otherwise=f"In this run the synthesiser has gained little: {last['nats']:.1f} nats, against {without:.1f}.",
+    otherwise=f"In this run the synthesiser gained little: {last['nats']:.1f} nats, against {without:.1f}.",
 )
 errors = last["word error"], control_history.validation[-1]["word error"]
 print("Word error: {:.1f}% after the chain, and {:.1f}% for the control.".format(*errors))
