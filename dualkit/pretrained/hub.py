@@ -50,11 +50,9 @@ def find(name: str) -> Path:
 @cache
 def _download(name: str) -> Path:
     hub, errors = library("huggingface_hub"), library("huggingface_hub.errors")
-    bars = library("huggingface_hub.utils")
-    shown = not bars.are_progress_bars_disabled()
     try:
-        if shown and isinstance(hub.try_to_load_from_cache(name, "model.safetensors"), str):
-            bars.disable_progress_bars()  # or it would show a download where there is none
+        if isinstance(weights := hub.try_to_load_from_cache(name, "model.safetensors"), str):
+            return Path(weights).parent  # its largest file is here, so the hub is not asked
         return Path(hub.snapshot_download(name, allow_patterns=FILES, ignore_patterns=["*/*"]))
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise DualkitError(f"{name} is neither a folder nor a model that the hub lets you have.") from None
@@ -64,9 +62,6 @@ def _download(name: str) -> Path:
             f"The model {name} ({size}) is not on this computer, and could not be downloaded. "
             "Try again with a network, or give a folder that holds a copy."
         ) from error
-    finally:
-        if shown:
-            bars.enable_progress_bars()
 
 
 def load_tokenizer(name: str) -> Any:
