@@ -2,11 +2,13 @@
 
 import os
 import tempfile
+from functools import cache
 from typing import Any
+
+import pytest
 
 os.environ.update(DUALKIT_SCALE="quick", DUALKIT_DEVICE="cpu", DUALKIT_STRICT="1")
 for variable in (
-    "DUALKIT_DATA",
     "DUALKIT_SEED",
     "DUALKIT_MAX_STEPS",
     "DUALKIT_STILLS",
@@ -16,6 +18,32 @@ for variable in (
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers take a core each
 RUNS = tempfile.TemporaryDirectory(prefix="dualkit-runs-")  # so that no lesson resumes an earlier run
 os.environ["DUALKIT_RUNS"] = RUNS.name
+
+
+@pytest.fixture(autouse=True)
+def _without_the_users_data(request: Any, monkeypatch: Any) -> None:
+    """Only the lessons read DUALKIT_DATA."""
+    if request.path.name != "test_notebooks.py":
+        monkeypatch.delenv("DUALKIT_DATA", raising=False)
+
+
+@cache
+def _why_no_recordings() -> str:
+    from dualkit import DualkitError
+    from dualkit.speech.digits import recordings
+
+    try:
+        recordings()
+    except DualkitError as error:
+        return str(error)
+    return ""
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    for item in items:
+        runs_a_lesson = item.path.suffix == ".ipynb" or item.get_closest_marker("slow")
+        if runs_a_lesson and "15_speech" in item.nodeid and (reason := _why_no_recordings()):
+            item.add_marker(pytest.mark.skip(reason=reason))
 
 
 def pytest_collectstart(collector: Any) -> None:
