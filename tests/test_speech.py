@@ -337,7 +337,8 @@ def test_an_upload_goes_on_a_round_trip_or_is_explained(pair, clip):
     assert speech_views.uploaded({"a.wav": {"metadata": {}, "content": b"1"}}) == ("a.wav", b"1")
 
 
-def test_without_the_extra_the_error_gives_the_command(monkeypatch):
+def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
+    (tmp_path / "any.wav").write_bytes(b"RIFF")
     monkeypatch.setitem(sys.modules, "soundfile", None)
     with pytest.raises(DualkitError, match="pip install librosa soundfile"):
-        read_clip("any.wav")
+        read_clip(tmp_path / "any.wav")

@@ -15,6 +15,7 @@ from dualkit.experiments import (
     pivot,
     rademacher,
     repairs,
+    search,
     starts,
     translation,
 )
@@ -75,6 +76,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "t5-reward": french.from_french,
     "spoken-digits": shipped.spoken_digits,
     "speech": few_labels.with_few_labels,
+    "search": search.search,
     "rademacher": rademacher.everything,
     "pivot": pivot.through_english,
     "persian-chain": persian.chain,

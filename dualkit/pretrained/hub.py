@@ -12,10 +12,13 @@ from dualkit.errors import DualkitError
 from dualkit.extras import extra
 
 FILES = ["*.json", "model*.safetensors", "*.model", "*.spm", "merges.txt", "vocab.txt"]
+SMALL_ENCODER, SMALL_WRITER = "sentence-transformers/all-MiniLM-L6-v2", "google/flan-t5-small"
 MEGABYTES = {
+    SMALL_ENCODER: 91,
     "openai/whisper-tiny": 151,
     "google-t5/t5-small": 242,
-    "google/flan-t5-small": 308,
+    "distilbert/distilbert-base-cased-distilled-squad": 261,
+    SMALL_WRITER: 308,
     "distilbert/distilgpt2": 353,
     "openai-community/gpt2": 548,
     "google/flan-t5-base": 990,
@@ -84,10 +87,19 @@ def load_model(name: str, encoder_decoder: bool) -> Any:
     return model
 
 
+def load_encoder(name: str, spans: bool = False) -> Any:
+    """A model like BERT. With `spans` it has a layer that marks an answer, which is new if it had none."""
+    if _load("AutoConfig", name).is_encoder_decoder:
+        raise DualkitError(f"{name} is an encoder–decoder. Give an encoder, such as {SMALL_ENCODER}.")
+    auto = "AutoModelForQuestionAnswering" if spans else "AutoModel"
+    return _load(auto, name, use_safetensors=True, dtype=torch.float32)
+
+
 def _load(auto: str, name: str, **options: Any) -> Any:
     transformers, folder = library("transformers"), find(name)
-    shown = transformers.logging.is_progress_bar_enabled()
+    shown, verbosity = transformers.logging.is_progress_bar_enabled(), transformers.logging.get_verbosity()
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # its notes on loading are addressed to a model's makers
     try:
         load = getattr(transformers, auto).from_pretrained
         return load(folder, local_files_only=True, trust_remote_code=False, **options)
@@ -96,6 +108,7 @@ def _load(auto: str, name: str, **options: Any) -> Any:
         reason = "it needs code of its own, which dualkit does not run." if own_code else error
         raise DualkitError(f"{name} could not be loaded: {reason}") from error
     finally:
+        transformers.logging.set_verbosity(verbosity)
         if shown:
             transformers.logging.enable_progress_bar()
 

@@ -1,0 +1,28 @@
+"""Search as a dual pair: a matcher finds passages for a query, and a suggester queries for a passage.
+
+Using it needs the extras `pretrained` and `search`.
+"""
+
+from dualkit.retrieval.keywords import BM25
+from dualkit.retrieval.matcher import Matcher, Matching
+from dualkit.retrieval.rankers import RANKERS, Ranker, both_ways, load_ranker, reciprocal_rank
+from dualkit.retrieval.searching import Hit, Index
+from dualkit.retrieval.selqa import Collection, Question, load_selqa
+from dualkit.retrieval.suggester import Suggester
+
+__all__ = [
+    "BM25",
+    "RANKERS",
+    "Collection",
+    "Hit",
+    "Index",
+    "Matcher",
+    "Matching",
+    "Question",
+    "Ranker",
+    "Suggester",
+    "both_ways",
+    "load_ranker",
+    "load_selqa",
+    "reciprocal_rank",
+]
