@@ -82,6 +82,9 @@ class Codec(ABC):
 CODECS: Registry[Any] = Registry("unit", "register_codec({}, YourCodec)")  # has `learn` and `from_bytes`
 CODECS.ship_extra("pretrained", "dualkit.pretrained:PretrainedTokenizer")
 CODECS.ship_extra("sound", "dualkit.speech:SoundUnits")
+CODECS.ship_extra("patches", "dualkit.pictures:Patches")
+CODECS.ship_extra("captions", "dualkit.pictures:Captions")
+CODECS.ship_extra("in-passage", "dualkit.questions:InPassage")
 C = TypeVar("C", bound=type[Codec])
 
 

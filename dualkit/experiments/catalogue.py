@@ -24,6 +24,8 @@ from dualkit.experiments.dsl import trained
 from dualkit.experiments.dsl.everything import everything as dsl
 from dualkit.experiments.model_level import studies
 from dualkit.experiments.model_level.everything import everything as model_level
+from dualkit.experiments.pictures.few_captions import with_few_captions
+from dualkit.experiments.pictures.shipped import emoji_pair
 from dualkit.experiments.records import Record, Result, describe_commit, describe_hardware
 from dualkit.experiments.reward import digits, sounds
 from dualkit.experiments.speech import few_labels, shipped
@@ -76,6 +78,8 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "t5-reward": french.from_french,
     "spoken-digits": shipped.spoken_digits,
     "speech": few_labels.with_few_labels,
+    "emoji": emoji_pair,
+    "pictures": with_few_captions,
     "search": search.search,
     "rademacher": rademacher.everything,
     "pivot": pivot.through_english,

@@ -20,6 +20,8 @@ Tie = Callable[[Any, Any], object]  # makes a primal and a dual model share weig
 MODELS: Registry[tuple[Build, Build]] = Registry("kind of model", "register_model({}, YourModel)")
 MODELS.ship_extra(PRETRAINED, "dualkit.pretrained.pairs:build_players")  # one function builds both
 MODELS.ship_extra("speech", "dualkit.speech.models:build_speech")
+MODELS.ship_extra("pictures", "dualkit.pictures.models:build_pictures")
+MODELS.ship_extra("questions", "dualkit.questions.models:build_askers")
 TIES: dict[str, Tie] = {}
 
 
@@ -54,7 +56,7 @@ class Architecture:
 
     A kind of your own (see `register_model`) reads what it likes, and more from `options`, as JSON values.
     So does the kind "pretrained", which `pretrained_architecture` describes. "speech" is a recogniser
-    with its synthesiser.
+    with its synthesiser, and "pictures" a captioner with its drawer.
     """
 
     kind: str = "attention"

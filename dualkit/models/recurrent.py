@@ -118,9 +118,11 @@ class AttentionEncoderDecoder(EncoderDecoder):
         context, weights = self.attention(query, encoded.states, encoded.cache[1], encoded.mask)
         return context.flatten(0, 1), weights.flatten(0, 1)
 
+    def _stock_parts(self) -> list[tuple[nn.Module, type]]:
+        return [(self.cell, nn.GRUCell), (self.attention, AdditiveAttention), (self.readout, Linear)]
+
     def _is_stock(self, tokens: Tensor) -> bool:
-        parts = (self.cell, nn.GRUCell), (self.attention, AdditiveAttention), (self.readout, Linear)
-        return type(self) is AttentionEncoderDecoder and fast.applies(tokens, *parts)
+        return type(self) is AttentionEncoderDecoder and fast.applies(tokens, *self._stock_parts())
 
     def features(self, encoded: Encoded, previous: Tensor, state: State) -> Tensor:
         if not self._is_stock(previous):

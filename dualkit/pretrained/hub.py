@@ -71,9 +71,13 @@ def load_tokenizer(name: str) -> Any:
     return _load("AutoTokenizer", name, split_special_tokens=True)
 
 
+def is_encoder_decoder(name: str) -> bool:
+    return _load("AutoConfig", name).is_encoder_decoder
+
+
 def load_model(name: str, encoder_decoder: bool) -> Any:
     """In fp32, with plain attention: the kind whose weights can be shown."""
-    if _load("AutoConfig", name).is_encoder_decoder != encoder_decoder:
+    if is_encoder_decoder(name) != encoder_decoder:
         raise DualkitError(
             f"A player is an encoder–decoder, such as google-t5/t5-small, and {name} is none."
             if encoder_decoder
@@ -89,7 +93,7 @@ def load_model(name: str, encoder_decoder: bool) -> Any:
 
 def load_encoder(name: str, spans: bool = False) -> Any:
     """A model like BERT. With `spans` it has a layer that marks an answer, which is new if it had none."""
-    if _load("AutoConfig", name).is_encoder_decoder:
+    if is_encoder_decoder(name):
         raise DualkitError(f"{name} is an encoder–decoder. Give an encoder, such as {SMALL_ENCODER}.")
     auto = "AutoModelForQuestionAnswering" if spans else "AutoModel"
     return _load(auto, name, use_safetensors=True, dtype=torch.float32)

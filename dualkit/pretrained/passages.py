@@ -20,15 +20,19 @@ def sentences_of(text: str) -> list[str]:
     return found
 
 
+def require_short(text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise DualkitError(
+            f"The passage has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it."
+        )
+
+
 def windows(text: str, size: int) -> list[str]:
     """Stretches of whole words, of at most `size` bytes. Each begins in the middle of the one before.
 
     So whatever is up to half as long as a window stands whole in one of them.
     """
-    if len(text) > MOST_CHARACTERS:
-        raise DualkitError(
-            f"The passage has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it."
-        )
+    require_short(text)
     rest, found = normalize(text).encode() + b" ", []
     while rest.strip():
         if (end := rest.rfind(b" ", 0, size + 1)) < 0:

@@ -10,8 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from dualkit.corpora import Batch, Batches, Corpus, Pair
-from dualkit.evaluation import Run, bootstrap_over_seeds, gain_metrics
-from dualkit.experiments.records import Result
+from dualkit.experiments.records import Result, runs_with_gains
 from dualkit.experiments.speech.templates import Templates
 from dualkit.formats import stored
 from dualkit.kept import kept, slug
@@ -149,18 +148,5 @@ def with_few_labels(folder: Path) -> Result:
             errors = found[name][f"weight {best(tuning[row])}"]
             found[row] = {"seconds": found[name]["seconds"], "word error": errors}
     config = {"architecture": SMALL, "warm start": WARM, "further": FURTHER, "rules": RULES, "batch": BATCH}
-    return stored({**config, "strings": STRINGS, "validation": tuning, "gain over": CONTROL}), runs_of(trials)
-
-
-def runs_of(trials: Sequence[dict[str, Any]]) -> list[Run]:
-    """From each seed's measures by method. Every run also holds its method's differences from the control."""
-    runs = []
-    for name in trials[0]:
-        measures, gains = [one for one in MEASURES if one in trials[0][name]], dict[str, float]()
-        for one in measures:
-            table = [[a - b for a, b in zip(found[name][one], found[CONTROL][one])] for found in trials]
-            gains |= gain_metrics(bootstrap_over_seeds(table), one + " {} over all seeds")
-        for seed, found in zip(SEEDS, trials):
-            means = {one: fmean(found[name][one]) for one in measures}
-            runs.append(Run("60 labels", name, "both", seed, found[name]["seconds"], means | gains))
-    return runs
+    runs = runs_with_gains("60 labels", dict(zip(SEEDS, trials)), MEASURES, CONTROL)
+    return stored({**config, "strings": STRINGS, "validation": tuning, "gain over": CONTROL}), runs

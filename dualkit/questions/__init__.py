@@ -1,0 +1,22 @@
+"""Asking and answering as a dual pair, over a passage that both see. It needs the extra `pretrained`."""
+
+from dualkit.questions.about import About, InPassage
+from dualkit.questions.measures import exact_match, gives_away, word_f1
+from dualkit.questions.models import asking_pair
+from dualkit.questions.reading import answer, ask, likely_answers, make_up, round_trip
+from dualkit.questions.xquad import load_xquad
+
+__all__ = [
+    "About",
+    "InPassage",
+    "answer",
+    "ask",
+    "asking_pair",
+    "exact_match",
+    "gives_away",
+    "likely_answers",
+    "load_xquad",
+    "make_up",
+    "round_trip",
+    "word_f1",
+]
