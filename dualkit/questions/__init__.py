@@ -1,6 +1,7 @@
 """Asking and answering as a dual pair, over a passage that both see. It needs the extra `pretrained`."""
 
 from dualkit.questions.about import About, InPassage
+from dualkit.questions.learning import LearnToAnswer, with_made_up
 from dualkit.questions.measures import exact_match, gives_away, word_f1
 from dualkit.questions.models import asking_pair
 from dualkit.questions.reading import answer, ask, likely_answers, make_up, round_trip
@@ -9,6 +10,7 @@ from dualkit.questions.xquad import load_xquad
 __all__ = [
     "About",
     "InPassage",
+    "LearnToAnswer",
     "answer",
     "ask",
     "asking_pair",
@@ -18,5 +20,6 @@ __all__ = [
     "load_xquad",
     "make_up",
     "round_trip",
+    "with_made_up",
     "word_f1",
 ]

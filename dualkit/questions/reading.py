@@ -51,11 +51,11 @@ def ask(pair: DualPair, passage: str, wanted: str, search: Search | None = None)
 
 
 def likely_answers(sentence: str) -> list[About]:
-    """What one might ask for, by rule: numbers, names, and the words after "the", "a" or a preposition."""
+    """What one might ask for, by rule: numbers, names, and some words after "the", "a" or a preposition."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as SMALL
 
     word = rf"(?!(?:{'|'.join(sorted(SMALL))})\b|\w+ed\b)[a-z][\w-]+\b"
-    phrase = rf"\b(?:the|an?|of|by|in|with|as|for|from|on) ({word}(?: {word})*)(?= \w|[,.;])(?! [A-Z])"
+    phrase = rf"\b(?:the|an?|of|by|in|with|as|for|from|on) ({word}(?: (?:of |and )?{word})+)(?! [A-Z])"
     sentence = normalize(sentence)
     names = [one[0] for one in re.finditer(rf"\b{NAME}", sentence) if one.start() or " " in one[0]]
     found = [*re.findall(rf"(?<![\w.,–-]){NUMBER}", sentence), *names, *re.findall(phrase, sentence)]
