@@ -3,6 +3,7 @@
 import os
 import tempfile
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 import pytest
@@ -27,13 +28,18 @@ def _without_the_users_data(request: Any, monkeypatch: Any) -> None:
         monkeypatch.delenv("DUALKIT_DATA", raising=False)
 
 
+NEEDS = {  # the lessons that download data, and what loads it
+    "15_speech": "dualkit.speech.digits:recordings",
+    "17_questions": "dualkit.questions:load_xquad",
+}
+
+
 @cache
-def _why_no_recordings() -> str:
+def _why_not(loader: str) -> str:
     from dualkit import DualkitError
-    from dualkit.speech.digits import recordings
 
     try:
-        recordings()
+        resolve_name(loader)()
     except DualkitError as error:
         return str(error)
     return ""
@@ -42,8 +48,9 @@ def _why_no_recordings() -> str:
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     for item in items:
         runs_a_lesson = item.path.suffix == ".ipynb" or item.get_closest_marker("slow")
-        if runs_a_lesson and "15_speech" in item.nodeid and (reason := _why_no_recordings()):
-            item.add_marker(pytest.mark.skip(reason=reason))
+        for lesson, loader in NEEDS.items():
+            if runs_a_lesson and lesson in item.nodeid and (reason := _why_not(loader)):
+                item.add_marker(pytest.mark.skip(reason=reason))
 
 
 def pytest_collectstart(collector: Any) -> None:

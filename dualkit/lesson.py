@@ -1,6 +1,9 @@
 """What a lesson's setup cell makes: its scale, device and seed, and its way to train and to conclude."""
 
+import importlib
 import os
+import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +14,7 @@ import torch
 from dualkit import cells
 from dualkit.corpora import Batches
 from dualkit.errors import DualkitError, require_one_of
+from dualkit.extras import EXTRAS
 from dualkit.objectives import Objective
 from dualkit.training import Callback, History, Schedule, choose_device, train
 from dualkit.training.loop import Validate
@@ -65,8 +69,22 @@ class Lesson:
             raise AssertionError(f"The lesson expects at least {at_least} here, but measured {measured}.")
 
 
-def start(scale: str = "quick") -> Lesson:
-    """Choose the device, seed torch, watch for unfinished cells, and say what the lesson will run on."""
+def _install(extra: str) -> None:
+    """What is there already stays as it is."""
+    command = [sys.executable, "-m", "pip", "install", "--quiet", *EXTRAS[extra][1].split()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        raise DualkitError(f"pip could not install {EXTRAS[extra][1]}:\n{done.stderr}")
+    importlib.invalidate_caches()
+
+
+def start(scale: str = "quick", extra: str | None = None) -> Lesson:
+    """Choose the device, seed torch, watch for unfinished cells, and say what the lesson will run on.
+
+    On Colab it also installs the lesson's `extra`. Elsewhere, `make lab` has installed them all.
+    """
+    if extra and os.environ.get("COLAB_RELEASE_TAG"):
+        _install(extra)
     require_one_of("scale", scale, ["quick", "full"])
     lesson = Lesson(scale, choose_device(), _whole_number("DUALKIT_SEED"))
     torch.manual_seed(lesson.seed)

@@ -94,6 +94,6 @@
     (`chain_losses`, [both halves of the speech chain]),
   )
   #v(1fr)
-  *Next:* where one side holds far more than the other, which teaches which?
+  *Next, lesson 16:* between pictures and captions, which teaches which?
   #v(0.5fr)
 ]

@@ -119,6 +119,15 @@ EXERCISES = {
     "spectra": ("spectra", [(" * torch.hann_window(size)", "", "window")]),
     "nearest_units": ("nearest_units", [("argmin", "argmax", "farthest")]),
     "chain_losses": ("chain_losses", [("generate(texts, search)", "generate(texts)", "`search`")]),
+    "cut_patches": ("cut_patches", [(".transpose(1, 2)", "", "strips")]),
+    "patch_log_probs": ("patch_log_probs", [("-sureness", "sureness", "farthest")]),
+    "best_drawing": ("best_drawing", [("max(", "min(", "worst")]),
+    "best_stretch": ("best_stretch", [("if i <= j", "", "before it starts")]),
+    "answer_f1": ("answer_f1", [("2 * shared", "shared", "twice")]),
+    "round_trip_filter": ("round_trip_filter", [(">= least", "< least", "drop")]),
+    "mean_reciprocal_rank": ("mean_reciprocal_rank", [("1 / ranks", "1.0 * ranks", "mean rank")]),
+    "by_suggesting": ("by_suggesting", [(" + log_prior", "", "prior")]),
+    "matching_loss": ("matching_loss", [("20 * ", "", "20")]),
 }
 CELLS = [cell for source in SOURCES for cell in jupytext.read(source, fmt="py:percent").cells]
 

@@ -19,7 +19,7 @@ SOURCES = sorted((NOTEBOOKS / "source").glob("[0-9]*.py"))
 IMPORTS, DEFINITIONS = (ast.Import, ast.ImportFrom), (ast.FunctionDef, ast.ClassDef)
 CHANGING = {"append", "extend", "insert", "pop", "remove", "sort", "reverse", "clear", "update", "setdefault"}
 CHANGING |= {"backward", "load_state_dict"}
-MAKERS = {"build_pair", "build_language_models", "deepcopy", "pretrained_pair"}
+MAKERS = {"build_pair", "build_language_models", "deepcopy", "pretrained_pair", "asking_pair", "Matcher"}
 
 
 def nodes(tree, *kinds):

@@ -24,6 +24,8 @@ from playwright.sync_api import Browser, FilePayload, Locator, Page, Route, expe
 from dualkit.experiments.records import Record, Run, describe_commit, describe_hardware
 from dualkit.files import DATA
 from dualkit.models import load_pair
+from dualkit.pictures import draw
+from dualkit.pictures.files import as_png
 from dualkit.speech import speak
 from dualkit.speech.clips import as_wav
 from tools import browser_mishaps as mishaps
@@ -34,7 +36,12 @@ from tools.lab_server import Lab, running_lab
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
 SENTENCES = ("the woman buys a <b>red</b> $x^$ hat", "the dog sees the small girl")
-DIGITS = ("2 7", "Nine, one, 5")
+TYPED = {  # into the boxes that have these labels
+    "digits": ("2 7", "Nine, one, 5"),
+    "caption": ("Red heart", "man_cook: medium dark skin tone"),
+    "answer": ("a lighthouse",),
+}
+PASSAGE = "A <b>ferry</b> costs $x^$ and $4. It sails past a lighthouse at noon. The pier was built in 1911."
 PROSE = """cells => cells.map(cell => {
   const copy = cell.cloneNode(true);
   copy.querySelectorAll('code, mjx-container').forEach(part => part.remove());
@@ -80,16 +87,28 @@ def _run_all(page: Page) -> float:
     return time.perf_counter() - started
 
 
+def _upload(label: str) -> bytes:
+    if "clip" in label:
+        return as_wav(speak(load_pair("spoken-digits"), ["9 0 2"], "nicolas")[0])
+    if "picture" in label:
+        return as_png(draw(load_pair("emoji"), ["victory hand: dark skin tone"])[0], 3)
+    return PASSAGE.encode("utf-16")
+
+
 def _moves(control: Locator) -> Iterator[Callable[[], object]]:
     """Ways to change a control, in turn. Each is made ready before its clock starts."""
     if "widget-upload" in (control.get_attribute("class") or ""):
         with control.page.expect_file_chooser() as chooser:
             control.click()
-        (clip,) = speak(load_pair("spoken-digits"), ["9 0 2"], "nicolas")
-        sound: FilePayload = {"name": "<b>$x^$.wav", "mimeType": "audio/wav", "buffer": as_wav(clip)}
-        yield partial(chooser.value.set_files, sound)
+        content = _upload(control.inner_text())
+        file: FilePayload = {"name": "<b>$x^$", "mimeType": "application/octet-stream", "buffer": content}
+        yield partial(chooser.value.set_files, file)
+    elif (area := control.locator("textarea")).count():
+        area.press("ControlOrMeta+End")
+        area.page.keyboard.insert_text(f" {PASSAGE}")
+        yield area.blur
     elif (box := control.locator("input[type=text]")).count():
-        for sentence in DIGITS if control.inner_text().strip() == "digits" else SENTENCES:
+        for sentence in TYPED.get(control.inner_text().strip(), SENTENCES):
             box.press("ControlOrMeta+a")
             box.page.keyboard.insert_text(sentence)
             yield partial(box.press, "Enter")
@@ -112,7 +131,7 @@ def _operate(widget: Locator, visit: Visit) -> None:
     widget.page.wait_for_timeout(1500)  # as a reader would, while the page draws what has come into sight
     for control in widget.locator(".widget-box:not(.widget-vbox) > *").all():
         name = control.inner_text().partition("\n")[0]
-        for part in control.locator("label, input, select, .widget-readout").all():
+        for part in control.locator("label, input, select, textarea, .widget-readout").all():
             if (contrast := part.evaluate(CONTRAST)) < 4.5:
                 visit.faults.append(f"The control {name!r} has a contrast of only {contrast:.1f}.")
         for move in _moves(control):

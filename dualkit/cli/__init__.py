@@ -87,16 +87,17 @@ def translate(
     encoding: options.Encoding = None,
     file: Annotated[
         list[Path] | None,
-        typer.Argument(help="Text, a sentence a line; by default standard input. Or clips to recognise."),
+        typer.Argument(help="Text, a sentence a line; by default standard input. Or clips, or pictures."),
     ] = None,
     plugin: options.Plugins = None,
     source: options.From = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where speech goes, as 1.wav, 2.wav and so on.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Where clips or pictures go, as 1.wav or 1.png and so on."),
     ] = None,
     voice: Annotated[str | None, typer.Option(metavar="NAME", help="Whose voice it has.")] = None,
 ) -> None:
-    """Translate: one line out for each line or clip in, or one clip for each line."""
+    """Translate: a line out for each line, clip or picture in; or a clip or picture for each line."""
     gc.disable()  # it would walk all of torch's objects many times as they load, and at exit, for no garbage
     from dualkit.cli.translate import translate_files
 

@@ -57,19 +57,28 @@ def translate_files(
             "--dual-inference chooses among the beam's candidates, so it needs --beam 2 or more."
         )
     search, pair = Beam(beam), open_pair(model, source, to)
-    speaks = pair.tokenizers[pair.side(to)].unit == "sound"
-    if (out or voice) and not speaks:
-        raise DualkitError("--out and --voice are for speech. Text goes to standard output.")
+    written, share = (
+        pair.tokenizers[pair.side(to)].unit,
+        dual_inference * (WEIGHT if weight is None else weight),
+    )
+    if (voice and written != "sound") or (out and written not in ("sound", "patches")):
+        raise DualkitError(
+            "--out and --voice are for speech, and --out for pictures. Text goes to standard output."
+        )
+    if dual_inference and written in ("sound", "patches"):
+        raise DualkitError("With speech or pictures, --dual-inference is for recognising them.")
     if pair.tokenizers[0].unit == "sound":
         from dualkit.cli import speech
 
-        if speaks and dual_inference:
-            raise DualkitError("With speech, --dual-inference is for recognising it.")
-        if speaks:
+        if written == "sound":
             return speech.write_speech(pair, files, out, voice, beam, encoding)
-        return speech.print_transcripts(
-            pair, files, beam, dual_inference * (WEIGHT if weight is None else weight)
-        )
+        return speech.print_transcripts(pair, files, beam, share)
+    if pair.tokenizers[0].unit == "patches":
+        from dualkit.cli import pictures
+
+        if written == "patches":
+            return pictures.write_pictures(pair, files, out, encoding)
+        return pictures.print_captions(pair, files, beam, share)
     translator = _reranker(model, pair, to, weight) if dual_inference else pair.translator(to)
     tokenizer = pair.translator(to).source_tokenizer
     if not isinstance(tokenizer, Tokenizer) or not isinstance(pair.tokenizers[pair.side(to)], Tokenizer):

@@ -170,7 +170,7 @@ def runs_of(trials: dict[str, dict[int, dict[str, Any]]]) -> list[Run]:
         mrr = {name: 100 * np.array([one[setting] for one in by.values()]) for name, by in trials.items()}
         top = {name: 100.0 * (table == 100) for name, table in mrr.items()}
         for name, by_seed in trials.items():
-            shared = {}
+            shared: dict[str, float] = {}
             for measure, table in (("top-1", top[name]), ("MRR", mrr[name])):
                 found = bootstrap_over_seeds(table)
                 shared |= {f"{measure} low": found.low, f"{measure} high": found.high}

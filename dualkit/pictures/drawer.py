@@ -35,25 +35,25 @@ class Palette(nn.Module):
         terms = torch.cat([2 * colours, -colours.square().sum(1, keepdim=True)], dim=1)  # ‖μ‖² has no say
         self.register_buffer("weight", SURENESS * terms, persistent=False)
 
-    def _wanted(self, features: Tensor) -> Tensor:
-        return F.pad(features[:, :-1].float(), (0, 1), value=1.0)
+    def of_patches(self, wanted: Tensor) -> Tensor:
+        """μ [rows, 12] → the log-probability of each patch, [rows, palette]."""
+        with torch.autocast(self.weight.device.type, enabled=False):  # its terms are large, and nearly cancel
+            return F.linear(F.pad(wanted.float(), (0, 1), value=1.0), self.weight).log_softmax(-1)
 
     def log_probs(self, features: Tensor) -> Tensor:
-        with torch.autocast(features.device.type, enabled=False):  # its terms are large, and nearly cancel
-            logits = F.linear(self._wanted(features), self.weight)
-        full = features[:, -1:] > 0
-        found = F.pad(logits.log_softmax(-1).masked_fill(full, -torch.inf), (FIRST, 0), value=-torch.inf)
+        full, patches = features[:, -1:] > 0, self.of_patches(features[:, :-1])
+        found = F.pad(patches.masked_fill(full, -torch.inf), (FIRST, 0), value=-torch.inf)
         found[:, EOS : EOS + 1].masked_fill_(full, 0.0)
         return found
 
     def score(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """No label smoothing: like patches share their probability already, and a far one must get none."""
-        if not fast.applies(features):
+        if not fast.applies(features, (self, Palette)):
             chosen = self.log_probs(features).gather(1, tokens[:, None])[:, 0]
             return chosen, chosen
         no_bias = self.weight.new_zeros(len(self.weight))
         chosen = ChosenLogProb.apply(
-            self._wanted(features), self.weight, no_bias, (tokens - FIRST).relu(), -60
+            F.pad(features[:, :-1], (0, 1), value=1.0), self.weight, no_bias, (tokens - FIRST).relu(), -60
         )
         full = features[:, -1] > 0
         chosen = chosen.masked_fill(full, 0.0).where(

@@ -55,7 +55,7 @@ def _split() -> dict[str, list[Pair]]:
         picture.flags.writeable = False  # every corpus shares it
         alike[picture.tobytes()].append((picture, caption))
     counts = Counter(word for caption in drawings() for word in set(words_of(caption)))
-    parts = defaultdict(list)
+    parts = defaultdict[str, list[Pair]](list)
     for pairs in alike.values():
         captions = [caption for _, caption in pairs]
         lot = zlib.crc32(captions[0].encode()) % 100

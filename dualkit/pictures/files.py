@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from dualkit.errors import DualkitError
 from dualkit.files import write_atomically
 
-SIZE = 32
+SIZE, ZOOM = 32, 8  # a picture is written that much larger
 MOST_PIXELS = 25_000_000  # of a file
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
 
@@ -65,6 +65,6 @@ def as_png(picture: Pixels, zoom: int = 1) -> bytes:
     return file.getvalue()
 
 
-def write_picture(path: str | Path, picture: Pixels, zoom: int = 8) -> None:
+def write_picture(path: str | Path, picture: Pixels, zoom: int = ZOOM) -> None:
     """As PNG."""
     write_atomically(Path(path).expanduser(), as_png(as_pixels(picture), zoom))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from dualkit.corpora import Pair
 from dualkit.errors import DualkitError
@@ -34,9 +35,9 @@ def answer(pair: DualPair, passage: str, question: str, weight: float = 0.0) -> 
     question = _checked(passage, question, "question")
     asked = [About(part, question) for part in windows(passage, WINDOW)]
     answerer = DualInference(pair, "answer", weight) if weight else pair.translator("answer")
-    found = answerer.translate(asked, Beam(3))  # type: ignore[arg-type]
+    found: list[Any] = answerer.translate(asked, Beam(3))  # type: ignore[arg-type]
     fits = pair.translator("question").log_prob(found, asked) if len(found) > 1 else [0.0]
-    return found[fits.index(max(fits))].text  # type: ignore[attr-defined]
+    return found[fits.index(max(fits))].text
 
 
 def ask(pair: DualPair, passage: str, wanted: str, search: Search | None = None) -> str:

@@ -1,6 +1,6 @@
 """Tables and figures of recorded results, for the lessons and the docs alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from dualkit.experiments import Record, Run, load_record
@@ -33,6 +33,39 @@ def over_seeds_text(run: Run, metric: str, digits: int) -> str:
         run.metrics[f"{metric} {name} over all seeds"] for name in ("gain", "gain low", "gain high")
     )
     return f"{gain:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
+
+
+def changes_table(record: Record, measures: Mapping[str, str], first: str) -> Table:
+    """Of a record from `runs_with_gains`: means over the seeds, and differences from the control (95%)."""
+    rows = []
+    for name in dict.fromkeys(run.method for run in record.runs):
+        runs, row = record.select(method=name), list[object]([name])
+        for measure in measures:
+            known = measure in runs[0].metrics
+            row.append(mean_of(runs, measure) if known else "–")
+            row.append(over_seeds_text(runs[0], measure, 1) if known and name != "control" else "–")
+        rows += [row] * any(cell != "–" for cell in row[1:])
+    return Table(
+        [first, *(cell for one in measures.values() for cell in (one, "change"))], rows, provenance(record)
+    )
+
+
+def changes_of(record: Record, measure: str, methods: Sequence[str]) -> dict[str, tuple[float, float, float]]:
+    """For `interval_chart`. An interval that ends at zero holds it."""
+    found = {}
+    for name in methods:
+        metrics = record.select(method=name)[0].metrics
+        gain, low, high = (
+            round(metrics[f"{measure} gain{end} over all seeds"], 9) for end in ("", " low", " high")
+        )
+        found[name] = gain, low, high
+    return found
+
+
+def by_seed_table(record: Record, measure: str, first: str, methods: Sequence[str] = ()) -> Table:
+    names = methods or dict.fromkeys(run.method for run in record.runs if measure in run.metrics)
+    rows = [[name, *(run.metrics[measure] for run in record.select(method=name))] for name in names]
+    return Table([first, *(f"seed {run.seed}" for run in record.select(method="control"))], rows)
 
 
 def _scores(run: Run) -> list[object]:

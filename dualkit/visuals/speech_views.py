@@ -16,6 +16,7 @@ from dualkit.speech.talking import require_short, said
 from dualkit.training import History
 from dualkit.visuals.canvas import Canvas
 from dualkit.visuals.charts import draw_lines
+from dualkit.visuals.controls import menu, uploaded
 from dualkit.visuals.display import Picture
 from dualkit.visuals.sound import clips_picture, units_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, panels, styled
@@ -76,10 +77,6 @@ def two_curves(histories: Mapping[str, History], title: str) -> Picture:
     return Picture.of(figure, f"{title}. Curves of word error and of nats a unit: {listed}.")
 
 
-def _menu(name: str, options: Any, width: int = 15) -> Any:
-    return widgets.Dropdown(options=list(options), description=name, layout={"width": f"{width}em"})
-
-
 def units_explorer(codec: SoundUnits, clips: Mapping[str, Clip]) -> Explorer:
     """One of the named clips, through some or all of the codec's units."""
 
@@ -87,7 +84,7 @@ def units_explorer(codec: SoundUnits, clips: Mapping[str, Clip]) -> Explorer:
         return units_picture(codec.with_fewer(size), clips[name])
 
     sizes = [len(codec.vectors), 256, 64, 16, 4]
-    return Explorer(draw, name=_menu("clip", clips, 28), size=_menu("units", sizes))
+    return Explorer(draw, name=menu("clip", clips, 28), size=menu("units", sizes))
 
 
 def _heard(listener: DualPair, clip: Clip) -> str:
@@ -107,16 +104,9 @@ def speaking_explorer(pairs: Mapping[str, DualPair], digits: str, listener: Dual
     return Explorer(
         draw,
         digits=widgets.Text(digits, description="digits", continuous_update=False),
-        voice=_menu("voice", voices(listener)),
-        take=_menu("search", [("beam", 0), *((f"random draw {n}", n) for n in range(1, 6))], 18),
+        voice=menu("voice", voices(listener)),
+        take=menu("search", [("beam", 0), *((f"random draw {n}", n) for n in range(1, 6))], 18),
     )
-
-
-def uploaded(value: Any) -> tuple[str, bytes]:
-    """The name and content of the file in a `FileUpload`. Colab's ipywidgets 7 has a dict, and 8 a tuple."""
-    if isinstance(value, dict):
-        return next((name, file["content"]) for name, file in value.items())
-    return value[0]["name"], bytes(value[0]["content"])
 
 
 def upload_explorer(pair: DualPair, example: Clip) -> Explorer:
@@ -137,4 +127,4 @@ def upload_explorer(pair: DualPair, example: Clip) -> Explorer:
         )
 
     upload = widgets.FileUpload(description="your clip", layout={"width": "12em"})
-    return Explorer(draw, upload=upload, voice=_menu("voice", voices(pair)))
+    return Explorer(draw, upload=upload, voice=menu("voice", voices(pair)))

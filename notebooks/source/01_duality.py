@@ -214,7 +214,7 @@ if verdict:
 diagrams.five_dual_pairs()
 
 # %% [markdown]
-# In each row, the upper arrow is the primal task and the lower arrow undoes it. A speech recogniser can listen to what a synthesiser says, as ours does in [lesson 15](15_speech.ipynb). A picture can be drawn from a caption and then captioned again. A question generated from an answer should lead back to that answer. A search engine matches a query to documents, and an advertiser wants the reverse: the queries that should lead to a given page.
+# In each row, the upper arrow is the primal task and the lower arrow undoes it. The course builds all five, and translation takes us up to [lesson 14](14_way_back.ipynb). A speech recogniser can listen to what a synthesiser says, as ours does in [lesson 15](15_speech.ipynb). A picture can be drawn from a caption and then captioned again ([lesson 16](16_pictures.ipynb)). A question generated from an answer should lead back to that answer ([lesson 17](17_questions.ipynb)). A search engine matches a query to documents, and an advertiser wants the reverse: the queries that should lead to a given page ([lesson 18](18_search.ipynb)).
 #
 # The pairs are not all equally balanced. A French sentence holds nearly all that the English one did, while a caption throws away most of its picture. The more a task discards, the less we can expect to get back.
 #

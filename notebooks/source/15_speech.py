@@ -354,4 +354,4 @@ speech_views.upload_explorer(shipped, speech.speak(shipped, ["eight zero three"]
 # - Griffin and Lim (1984), *Signal Estimation from Modified Short-Time Fourier Transform*.
 # - The course's page *Speech*, in `docs/speech.md`. The recordings are by Zohar Jackson and the dataset's other contributors, under CC BY-SA 4.0.
 #
-# **Next:** think of another pair in which one side holds far more than the other, such as pictures and captions. *Which direction would you expect to teach the other?*
+# **Next:** in [lesson 16](16_pictures.ipynb), one side again holds far more than the other: pictures and captions. *Which direction would you expect to teach the other?*

@@ -26,6 +26,7 @@ from dualkit.experiments.way_back import french, setting
 from dualkit.files import write_atomically
 from dualkit.kept import slug
 from dualkit.pretrained import hub
+from dualkit.questions import load_xquad
 from dualkit.speech import digits
 from dualkit.training import choose_device
 from dualkit.training.precision import choose_precision
@@ -43,7 +44,8 @@ def fetch() -> None:
         load_multi30k("en", language)
     load_polarity()
     digits.recordings()
-    for model in (setting.MODEL, french.JUDGE):
+    load_xquad()
+    for model in (setting.MODEL, french.JUDGE, hub.SMALL_ENCODER, hub.SMALL_WRITER):
         hub.find(model)
 
 

@@ -1,0 +1,26 @@
+"""Controls that several widgets have."""
+
+from typing import Any
+
+import ipywidgets as widgets
+
+
+def menu(name: str, options: Any, width: int = 15, **more: Any) -> Any:
+    return widgets.Dropdown(options=list(options), description=name, layout={"width": f"{width}em"}, **more)
+
+
+def text_box(name: str, text: str, lines: int = 1) -> Any:
+    """One line acts on Enter. Several act when you click outside them."""
+    kind, more = (widgets.Textarea, {"rows": lines}) if lines > 1 else (widgets.Text, {})
+    return kind(text, description=name, continuous_update=False, layout={"width": "95%"}, **more)
+
+
+def upload_button(name: str) -> Any:
+    return widgets.FileUpload(description=name, layout={"width": "12em"})
+
+
+def uploaded(value: Any) -> tuple[str, bytes]:
+    """The name and content of the file in a `FileUpload`. Colab's ipywidgets 7 has a dict, and 8 a tuple."""
+    if isinstance(value, dict):
+        return next((name, file["content"]) for name, file in value.items())
+    return value[0]["name"], bytes(value[0]["content"])

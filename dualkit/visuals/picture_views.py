@@ -1,0 +1,99 @@
+"""Lesson 16's widgets."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+from dualkit.corpora import Corpus
+from dualkit.models import DualPair
+from dualkit.pictures import Pixels, as_pixels, caption, draw, punctuate, words_of
+from dualkit.pictures.captions import TONES
+from dualkit.pictures.emoji import drawings, render
+from dualkit.pictures.files import picture_from
+from dualkit.visuals.controls import menu, text_box, upload_button, uploaded
+from dualkit.visuals.display import Picture
+from dualkit.visuals.pictures import CREDIT, show
+from dualkit.visuals.style import GREY, panels, styled
+from dualkit.visuals.widgets import Explorer
+
+JOBS = (
+    "astronaut",
+    "artist",
+    "cook",
+    "farmer",
+    "firefighter",
+    "judge",
+    "pilot",
+    "scientist",
+    "singer",
+    "elf",
+)
+
+
+@styled
+def read_back_picture(pair: DualPair, pictures: Mapping[str, Pixels], title: str) -> Picture:
+    """The named pictures, each over what the captioner calls it."""
+    figure, axes = panels(6.6, 3.2, columns=3)
+    read = caption(pair, list(pictures.values()))
+    for panel, (name, picture), text in zip(axes, pictures.items(), read):
+        show(panel, picture, f"read as “{text}”", name, width=28)
+    for panel in axes[len(pictures) :]:
+        panel.set_axis_off()
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11)
+    figure.supxlabel(CREDIT, x=0.99, ha="right", fontsize=7, color=GREY)
+    return Picture.of(figure, f"{title}. " + "; ".join(f"{a} is read as {b}" for a, b in zip(pictures, read)))
+
+
+def _there_and_back(pair: DualPair, corpus: Corpus, text: str) -> Picture:
+    pictures, text, codec = {"drawn": draw(pair, [text])[0]}, punctuate(words_of(text)), pair.tokenizers[0]
+    if text in drawings():
+        real = as_pixels(render(text))
+        pictures |= {"the codec's ceiling": codec.decode(codec.encode(real)), "the real one": real}
+    seen = any(text == known for _, known in corpus.train)
+    status = (
+        "seen in training" if seen else "never seen in training" if text in drawings() else "no such emoji"
+    )
+    return read_back_picture(pair, pictures, f"“{text}”\n({status})")
+
+
+def caption_explorer(pair: DualPair, corpus: Corpus) -> Explorer:
+    """Build a caption, see it drawn, and have the drawing read back. A star marks the tones never seen."""
+    known = {text for _, text in corpus.train}
+
+    def tones(who: str, job: str) -> list[tuple[str, str]]:
+        return [(tone + " ★" * (f"{who} {job}: {tone} skin tone" not in known), tone) for tone in TONES]
+
+    def drawn(what: tuple[str, str], tone: str) -> Picture:
+        return _there_and_back(pair, corpus, f"{' '.join(what)}: {tone} skin tone")
+
+    def first_new(what: tuple[str, str]) -> str | None:
+        return next((tone for label, tone in tones(*what) if label != tone), None)
+
+    def offer(_: object = None) -> None:
+        with shades.hold_trait_notifications():
+            shades.options = tones(*people.value)
+            shades.value = first_new(people.value)
+
+    choices = [(who, job) for who in ("woman", "man") for job in JOBS if first_new((who, job))]
+    people = menu("who", [(" ".join(what), what) for what in choices], 18)
+    shades = menu("tone", tones(*choices[0]), 18, value=first_new(choices[0]))
+    people.observe(offer, "value")
+    return Explorer(drawn, what=people, tone=shades)
+
+
+def free_explorer(pair: DualPair, corpus: Corpus, text: str) -> Explorer:
+    """Type any caption of known words. Or upload a picture, which is captioned and drawn again."""
+    last: list[Any] = [None]
+
+    def drawn(text: str, upload: Any) -> Picture:
+        fresh, last[0] = upload and upload != last[0], upload
+        if not fresh:
+            return _there_and_back(pair, corpus, text)
+        name, content = uploaded(upload)
+        yours = picture_from(io.BytesIO(content), name)
+        again = draw(pair, caption(pair, [yours]))[0]
+        return read_back_picture(
+            pair, {"yours": yours, "drawn from that": again}, "Your picture, there and back"
+        )
+
+    return Explorer(drawn, text=text_box("caption", text), upload=upload_button("your picture"))

@@ -1,0 +1,34 @@
+"""Tables and figures of `dualkit reproduce questions`."""
+
+from dualkit.experiments import load_record
+from dualkit.visuals.charts import interval_chart
+from dualkit.visuals.display import Picture, Table
+from dualkit.visuals.results import changes_of, mean_of, over_seeds_text, provenance
+
+
+def answers_table() -> Table:
+    record, rows = load_record("questions"), []
+    for name in dict.fromkeys(run.method for run in record.runs):
+        runs = record.select(method=name)
+        change = "–" if name == "control" else over_seeds_text(runs[0], "F1", 1)
+        kept = f"{mean_of(runs, 'kept'):.0f}%" if "kept" in runs[0].metrics else "–"
+        rows.append([name, kept, mean_of(runs, "exact"), mean_of(runs, "F1"), change])
+    return Table(["64 labels", "questions kept", "exact, %", "F1", "change (95%)"], rows, provenance(record))
+
+
+def asked_table() -> Table:
+    record, rows = load_record("questions"), []
+    for name in dict.fromkeys(run.method for run in record.runs if "BLEU" in run.metrics):
+        runs = record.select(method=name)
+        change = "–" if name == "control" else over_seeds_text(runs[0], "answered back", 1)
+        rows.append(
+            [name, mean_of(runs, "BLEU"), mean_of(runs, "answered back"), change, mean_of(runs, "gives away")]
+        )
+    return Table(["questions by", "BLEU", "answered back, F1", "change (95%)", "give it away, %"], rows)
+
+
+def answers_chart() -> Picture:
+    record = load_record("questions")
+    methods = [run.method for run in record.select(seed=1)][3:-1]
+    label = "F1 minus the control's, points (95%)"
+    return interval_chart(changes_of(record, "F1", methods), label, f"Recorded: {record.command}")
