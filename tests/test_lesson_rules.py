@@ -6,6 +6,7 @@ cell, and no cell changes what another has made.
 
 import ast
 import builtins
+import re
 import symtable
 from collections import Counter
 
@@ -133,7 +134,11 @@ def test_a_lesson_keeps_the_rule(source, rule):
 
 def test_every_set_up_is_its_imports_and_the_same_start():
     starts = {
-        tuple(ast.unparse(line) for line in cells_of(source)[0].body if not isinstance(line, IMPORTS))
+        tuple(
+            re.sub(r", extra='\w+'", "", ast.unparse(line))
+            for line in cells_of(source)[0].body
+            if not isinstance(line, IMPORTS)
+        )
         for source in SOURCES
     }
     assert starts == {("SCALE = os.environ.get('DUALKIT_SCALE', 'quick')", "lesson = start(SCALE)")}

@@ -54,3 +54,12 @@ def save(build, config, folder, seed=0):
             torch.nn.init.normal_(weight, std=0.2 if "shared" in name else 0.5)
     model.save_pretrained(folder)
     return folder
+
+
+def save_bert(folder, texts):
+    transformers = hub.library("transformers")
+    letters = sorted({letter for text in texts for letter in text.lower() if letter != " "})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{one}" for one in letters)]
+    transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 24}
+    return save(transformers.BertModel, transformers.BertConfig(vocab_size=len(pieces), **sizes), folder)

@@ -2,14 +2,17 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
+import torch
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from dualkit.corpora import FIRST
-from dualkit.models import DualPair
+from dualkit.corpora import FIRST, pad
+from dualkit.models import DualPair, Translator
+from dualkit.models.layers import evaluating
 from dualkit.pictures import SIZE, Patches, Pixels
 from dualkit.pictures.codec import GRID, PATCH, cut
 from dualkit.visuals.canvas import Canvas
@@ -31,7 +34,10 @@ def show(axes: Axes, picture: NDArray, below: str = "", above: str = "", width: 
 @styled
 def gallery(rows: Mapping[str, Sequence[Pixels]], captions: Sequence[str], title: str) -> Picture:
     """A row of pictures for each name, and a column for each caption."""
-    figure, axes = panels(0.5 + 1.15 * len(captions), 1.15 + 1.05 * len(rows), len(captions), len(rows))
+    lines = max(len(textwrap.wrap(text, 15, break_on_hyphens=False)) for text in captions)
+    figure, axes = panels(
+        0.5 + 1.15 * len(captions), 0.7 + 0.15 * lines + 1.05 * len(rows), len(captions), len(rows)
+    )
     for row, (name, pictures) in enumerate(rows.items()):
         for column, picture in enumerate(pictures):
             show(
@@ -84,22 +90,40 @@ def _lit(picture: Pixels, strength: NDArray, colour: Sequence[int]) -> NDArray:
     return ((1 - cover) * (150 + 0.41 * picture) + cover * np.array(colour)).astype(np.uint8)
 
 
+def _needs(captioner: Translator, picture: Pixels, text: str) -> NDArray:
+    """How far each word's log-probability falls when 3 × 3 patches are painted white, [words, 16, 16]."""
+    centres, model = np.arange(1, GRID, 2), captioner.model
+    hidden = np.repeat(picture[None], 1 + len(centres) ** 2, axis=0)
+    for one, (row, column) in zip(hidden[1:], product(PATCH * centres, repeat=2)):
+        one[max(row - 3, 0) : row + 3, max(column - 3, 0) : column + 3] = 255
+    sources = pad(captioner.source_tokenizer.encode_all(list(hidden)), model.device)
+    targets = pad([captioner.target_tokenizer.encode(text)] * len(hidden), model.device)
+    with torch.no_grad(), evaluating(model):
+        whole, *others = model.log_prob(sources, targets).per_token.cpu().numpy()
+    return (whole - others).clip(0).T.reshape(-1, len(centres), len(centres)).repeat(2, 1).repeat(2, 2)
+
+
 @styled
-def looking_picture(pair: DualPair, pictures: Sequence[Pixels]) -> Picture:
-    """For each word that the captioner writes, its attention over the picture."""
-    traces = [pair.translator("caption").trace(picture) for picture in pictures]
-    columns = max(len(trace.target) for trace in traces)
-    figure, axes = panels(min(9.0, 1.25 * columns), 0.5 + 1.3 * len(traces), columns, len(traces))
-    for row, (picture, trace) in enumerate(zip(pictures, traces)):
+def looking_picture(pair: DualPair, pictures: Sequence[Pixels], by_hiding: bool = False) -> Picture:
+    """For each word that the captioner writes, its attention; or what it misses most, if that is hidden."""
+    captioner = pair.translator("caption")
+    traces = [captioner.trace(picture) for picture in pictures]
+    shown = [[n for n, word in enumerate(one.target[:-1]) if word not in ("skin", "tone")] for one in traces]
+    columns = 1 + max(map(len, shown))
+    figure, axes = panels(max(6.0, 1.3 * columns), 0.5 + 1.45 * len(traces), columns, len(traces))
+    for row, (picture, trace, words) in enumerate(zip(pictures, traces, shown)):
         assert trace.attention is not None
-        own = axes[row * columns : (row + 1) * columns]
+        own, maps = axes[row * columns : (row + 1) * columns], trace.attention[0, 0, :, :-1].numpy()
+        maps = _needs(captioner, picture, trace.text) if by_hiding else maps.reshape(-1, GRID, GRID)
         show(own[0], picture)
-        for panel, word, weights in zip(own[1:], trace.target[:-1], trace.attention[0, 0, :, :-1].numpy()):
-            show(panel, _lit(picture, weights.reshape(GRID, GRID) / weights.max(), (0, 90, 160)), above=word)
-        for panel in own[len(trace.target) :]:
+        for panel, n in zip(own[1:], words):
+            most = max(maps[n].max(), 0.5 * by_hiding)  # in nats; a smaller fall stays pale
+            show(panel, _lit(picture, maps[n] / most, (0, 90, 160)), above=trace.target[n])
+        for panel in own[1 + len(words) :]:
             panel.set_axis_off()
-    figure.suptitle("Where the captioner looks for each word (bluer is more)", x=0.01, ha="left", fontsize=11)
-    return Picture.of(figure, f"The captioner's attention over: {'; '.join(trace.text for trace in traces)}.")
+    title = "What the captioner needs" if by_hiding else "Where the captioner looks"
+    figure.suptitle(f"{title} for each word (bluer is more)", x=0.01, ha="left", fontsize=11)
+    return Picture.of(figure, f"{title}, in: {'; '.join(trace.text for trace in traces)}.")
 
 
 @styled

@@ -110,11 +110,21 @@ figures.gallery(through, some, "What a codec keeps")
 # The captioner's decoder is lesson 4's attention GRU, unchanged. Its encoder puts the patches together again, and runs three convolutions over the picture. They leave a grid of 8 × 8 states, where a translator had one state for each word. So attention is now a map, which we can lay over the picture. These three pictures were never seen in training.
 
 # %% tags=["live"]
-unseen = [text for _, text in emoji.test if text.startswith("woman ") and len(text.split()) == 5][::9][:6]
+jobs = {"artist": "medium-light", "cook": "medium", "scientist": "medium-dark"}
+jobs |= {"firefighter": "dark", "pilot": "light", "mage": "medium-dark"}
+unseen = [f"woman {job}: {tone} skin tone" for job, tone in jobs.items()]
 figures.looking_picture(shipped, [real[text] for text in unseen[:3]])
 
 # %% [markdown]
-# @@LOOK
+# You may have expected the hat to light up for the job, and the face for the tone. Instead, the captioner stares at much the same few cells for every word. Every state also carries a summary of the whole picture, which makes training far quicker, and so it need not look around. Attention shows where a model *fetches* its information, and not where that came from.
+#
+# There is a more direct question. Paint a small square of the picture white, and measure how much less likely each word becomes. Then move the square.
+
+# %% tags=["live"]
+figures.looking_picture(shipped, [real[text] for text in unseen[:3]], by_hiding=True)
+
+# %% [markdown]
+# Now the words come apart. In the first row, "woman" rests on the long hair, "artist" on the beret and the brush, and the tone on the face. Nobody told it which word belongs to which part. A pale panel means that no one square is needed, since there are other clues.
 #
 # ## The drawer
 #
@@ -165,7 +175,7 @@ figures.appearing_picture(shipped, unseen[0])
 figures.reading_picture(shipped, unseen[0])
 
 # %% [markdown]
-# @@READ
+# The heads have shared out the work. Two of them look at the job nearly everywhere, since that decides the shapes, and one rests on the end mark. Head 1 is the painter. Around the figure it too looks at the job, but on the face and hair it turns to the tone, and to the word beside it. (The encoder reads in both directions, so the state at "skin" knows the tone too.)
 #
 # ### How good is it?
 #
@@ -186,7 +196,7 @@ rows = {
 figures.gallery(rows, asked, "Never seen in training")
 
 # %% [markdown]
-# The neighbour has the right figure in a neighbouring tone, as sharp as can be. The drawer has the right tone as well. And the last column shows what a one-off is. The word "giraffe" was in no training caption, so the drawer read only an unknown token.
+# The neighbour has the right figure, as sharp as can be, in the nearest tone that it has. The drawer has the right tone as well. And the last column shows what a one-off is. The word "giraffe" was in no training caption, so the drawer read only an unknown token.
 #
 # The **recorded** results have all the held-out pictures. A caption is right only if every word is.
 
@@ -222,10 +232,11 @@ few, held_out = (
 )
 spare_captions = [text for text in everyone.unpaired[1] if text.startswith(prefix)]
 corpus, progress = replace(everyone, train=few), visuals.Progress()
+words = pictures.Captions.learn(everyone.training_text(1))
 
-warm = build_pair(corpus.languages, (codec, corpus.learn_tokenizers(16)[1]), pictures.PICTURES, lesson.seed)
+warm = build_pair(corpus.languages, (codec, words), pictures.PICTURES, lesson.seed)
 for to, rate, decay in (("caption", 2.5e-3, 0.6), ("picture", 1e-2, 0.01)):
-    schedule = Schedule(lesson.steps(600, 5000), rate, weight_decay=decay, seed=lesson.seed)
+    schedule = Schedule(lesson.steps(500, 5000), rate, weight_decay=decay, seed=lesson.seed)
     lesson.train(Supervised(warm, to), Batches(corpus, warm.tokenizers, 16), schedule, None, [progress])
 
 dreams = list(zip(warm.translator("picture").translate(spare_captions), spare_captions))
@@ -237,12 +248,12 @@ drawn = {
 figures.gallery(drawn, shown, f"Live: drawings for unpaired captions, after {len(few)} pairs")
 
 # %% [markdown]
-# The drawer has met each figure in two tones, and already paints it in a third. It is rough, but mostly the right colour is in the right place. The captioner has a harder time. With two examples of a figure, it can get both right by recalling which two tones go with that *shape*, and never has to learn what a tone is.
+# The drawer has met each figure in two tones, and already paints it in a third. Mostly the right colour is in the right place. The captioner has a harder time. With two examples of a figure, it can get both right by recalling which two tones go with that *shape*, and never has to learn what a tone is.
 #
 # So the drawer has something to teach. Pair each unpaired caption with its drawing, and let the captioner learn from those too. That is lesson 5's back-translation: a made-up source, and a real target. The control has the same start and updates, on the real pairs alone.
 
 # %% tags=["live"]
-further = Schedule(lesson.steps(400, 3000), 2e-3, weight_decay=0.6, validations=4, seed=lesson.seed)
+further = Schedule(lesson.steps(300, 3000), 2e-3, weight_decay=0.6, validations=4, seed=lesson.seed)
 
 
 def go_on(examples):
@@ -322,7 +333,7 @@ ceiling = {"the codec's ceiling": drawn["the codec's ceiling"]}
 figures.gallery(ceiling | ends, shown, "Live: eight random drawings of each, as the captioner ranks them")
 
 # %% [markdown]
-# @@BEST
+# The best and the worst are hard to tell apart. DALL·E's draws were different *pictures*, and so there was much to choose from. Our drawer has one picture in mind for a caption, and its draws differ only in their speckles. @@BEST
 #
 # ## Cycles, and secret codes
 #
@@ -339,10 +350,10 @@ figures.cycles_diagram()
 # Last, try the edges. Type any caption, such as "red heart" or "man cook: light skin tone", or make one up from known words. Or upload a picture. The model knows only OpenMoji's style, and will call a photograph *something*.
 
 # %% tags=["live"]
-picture_views.free_explorer(shipped, emoji, "woman ninja: medium skin tone")
+picture_views.free_explorer(shipped, emoji, "baby astronaut")
 
 # %% [markdown]
-# Unicode has no woman ninja, so there is no right picture to show. The drawer does what it can with the words, and the captioner answers with a name that it knows.
+# Unicode has no baby astronaut, so there is no right picture to show. The drawer does what it can with the words, and the captioner answers with a name that it knows.
 #
 # ## Summary
 #

@@ -172,7 +172,7 @@ sentence = "Electricity reached the island in 1951, through a cable from Port En
 figures.stretches_picture(pupil, About(sentence, "When did electricity reach the island?"))
 
 # %% [markdown]
-# Each cell is one possible answer, from the word of its row to the word of its column. The grey half would end before it began. After so few questions, the pupil has mostly learned what answers *look like*: a number, or a name. It has far less idea which of them this question is after. Change the question to "Where did the cable come from?", and see how little moves.
+# Each cell is one possible answer, from the word of its row to the word of its column. The grey half would end before it began. After so few questions, the pupil has mostly learned what answers *look like*: they start or end at a number, or a name. It has far less idea which of them this question is after. Change the question to "Where did the cable come from?", and see what moves.
 #
 # ## Making up questions
 #
@@ -190,7 +190,7 @@ ours = [found for text in passage.split(". ")[:7] for found in questions.likely_
 figures.trips_picture(flan, questions.make_up(flan, ours), "Answer  →  its question  →  what comes back")
 
 # %% [markdown]
-# Read the red rows. Mostly the question is a fair one, and the answerer is right: it is the pair that is wrong. The filter catches that with no label at all, since two models would have to make matching mistakes to fool it.
+# The red rows are dropped. There the asker has not asked at all, but only repeated its answer, and the filter catches that with no label. To fool it, two models have to make matching mistakes. They do at times: one of the green rows has an "answer" that our rule should never have picked, and passes with half marks.
 #
 # ### Exercise 3: the round trip as a filter
 #
@@ -237,7 +237,7 @@ counts = {"made up": len(made_up), "pass with FLAN-T5": len(kept), "pass with th
 visuals.bar_chart([*counts], {"questions": [*counts.values()]}, "", "questions", "Live: the filter", digits=0)
 
 # %% [markdown]
-# The filter throws most of the asker's work away. And when the pupil is its own examiner, it keeps only what it can already answer, which is where it has least to learn.
+# The filter throws much of the asker's work away. And when the pupil is its own examiner, it keeps only what it can already answer, which is where it has least to learn.
 #
 # Next the pupil goes on, from the questions that FLAN-T5 let through. The control has the same real questions and updates, and nothing else.
 
@@ -309,7 +309,7 @@ question_results.asked_table()
 #
 # ## What have they seen?
 #
-# We gave the pupil 64 labels, but the asker is no beginner. FLAN-T5 was taught on SQuAD's training set, some 90,000 questions that people wrote. XQuAD comes from SQuAD's *development* set, so these very questions should be new to it. Their style is not, and it may have read the Wikipedia pages. MiniLM's training matched SQuAD's questions to their passages too, though never to their answers. The outside answerer learned from SQuAD as well.
+# We gave the pupil 64 labels, but the asker is no beginner. FLAN-T5 was taught on SQuAD's training set, nearly 90,000 questions that people wrote. XQuAD comes from SQuAD's *development* set, so these very questions should be new to it. Their style is not, and it may have read the Wikipedia pages. MiniLM's training matched SQuAD's questions to their passages too, though never to their answers. The outside answerer learned from SQuAD as well.
 #
 # So the gain is not made from nothing. Much of it is what FLAN-T5 knows of questions, handed on to a model less than a third of its size. That is useful, and it is how the method is mostly used. But a report has to say so, and then the differences between the rows are what it can claim.
 #

@@ -121,7 +121,7 @@ suggester = stock_suggester()
 figures.words_picture(suggester, queries[1], [passages[1], others[0]])
 
 # %% [markdown]
-# @@WORDS
+# Each bar is one token of the query, and shorter is likelier. The blue passage is the right one. After it, "How much is" is no surprise: the suggester has understood that this sentence gives a price. But it finds "ticket" and "ferry" far likelier after the other passage, which has those very words, and here that decides the sum. So the suggester knows what *kind* of question a passage answers, and is also fond of copying.
 #
 # ### Exercise 2: rank by suggesting
 #
@@ -166,7 +166,7 @@ tables = {"matcher": matched, "suggester": suggested, "dual": retrieval.both_way
 figures.scores_picture(tables, queries, right.tolist())
 
 # %% [markdown]
-# @@THREE
+# Both models do far better than BM25, and they fail differently. The matcher knows that a dog is a pet, but one vector blurs "who built" and "when was it built". The suggester is drawn to shared words, as we saw. Ten queries cannot say whether the two together are better than the matcher alone. For that we need hundreds.
 #
 # ## On real questions
 #
@@ -184,7 +184,7 @@ search_results.weight_chart()
 search_results.rankers_table()
 
 # %% [markdown]
-# Those intervals overlap more than they should worry you, since all four rankers answer the same questions. The paired differences are the sharper test, as in lesson 3.
+# Do not judge by whether those intervals overlap, since all four rankers answer the same questions. The paired differences are the sharper test, as in lesson 3.
 
 # %%
 search_results.leads_chart()
@@ -279,7 +279,7 @@ for name, (_, losses) in curves.items():
     print(f"On {name}, the loss went from {losses[0]:.2f} to {losses[-1]:.2f}.")
 
 # %% [markdown]
-# Lower is better. With ten queries, this can only show the machinery, so again we turn to the record. Its control makes the same updates with no suggester: its queries are stretches of words, cut from the passages.
+# Lower is better, and look at the levels. The suggestions were easy from the start, for they reuse their passage's words. The visitors' queries are far harder, and practice on easy ones need not help with those. But ten queries can only show the machinery, so again we turn to the record. Its control makes the same updates with no suggester: its queries are stretches of words, cut from the passages.
 #
 # The last two rows try the simplest use of all, called *doc2query*. Write each passage's suggestions into the index behind it, and let BM25 search as before. If the suggester thinks of "dog", the passage about pets can now be found. Their control is plain BM25.
 

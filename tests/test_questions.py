@@ -1,0 +1,206 @@
+"""With tiny models of random weights, and passages of our own."""
+
+import json
+import random
+from dataclasses import replace
+from itertools import combinations_with_replacement, pairwise
+
+import pytest
+import torch
+
+from dualkit import DualkitError
+from dualkit.corpora import Batches, pad
+from dualkit.experiments import questions as experiment
+from dualkit.models import Architecture, Beam, Sampling, load_pair, save_pair
+from dualkit.objectives import METHODS
+from dualkit.pretrained import hub
+from dualkit.pretrained.passages import sentences_of, windows
+from dualkit.questions import (
+    About,
+    InPassage,
+    LearnToAnswer,
+    answer,
+    ask,
+    asking_pair,
+    exact_match,
+    gives_away,
+    likely_answers,
+    load_xquad,
+    make_up,
+    with_made_up,
+    word_f1,
+    xquad,
+)
+from dualkit.training import Bench, Schedule, Stage
+from tests import tiny_pretrained
+from tests.test_devices import DEVICES, place
+
+PASSAGE, CODEC = "Ida met Bo, and Bo met Al.", InPassage()
+TEXTS = [PASSAGE, "Context: Question: Answer: Who rang in 1900? Then Dr. Eva Lund rang."]
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    save = (tiny_pretrained.save_bert, tiny_pretrained.save_t5)
+    return [str(one(tmp_path_factory.mktemp("model"), TEXTS)) for one in save]
+
+
+@pytest.fixture
+def pair(models):
+    return asking_pair(*models).eval()
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    def article(n):
+        context = f"Al  came in {1900 + n}.\nThen Dr. Eva Lund rang in {1900 + n}."
+        answers = [(str(1900 + n), context.rindex("19")), ("Eva Lund", context.index("Eva")), (".\nThen", 16)]
+        qas = [{"question": "Who rang?", "answers": [{"text": a, "answer_start": at}]} for a, at in answers]
+        return {"paragraphs": [{"context": context, "qas": qas}]}
+
+    (path := tmp_path / "xquad.json").write_text(json.dumps({"data": [*map(article, range(6))]}))
+    monkeypatch.setattr(xquad, "fetch", lambda *_: [path])
+    return load_xquad(4)
+
+
+def tokens(*texts):
+    return pad([CODEC.encode(About(PASSAGE, text)) for text in texts])
+
+
+def test_the_corpus_has_each_answers_own_sentence_and_is_split_by_article(corpus):
+    assert corpus.validation[0][1] == About("Then Dr. Eva Lund rang in 1903.", "1903")
+    assert (len(corpus.train), len(corpus.validation), len(corpus.test)) == (4, 2, 4)
+    assert {one.passage[-2] for one in corpus.unpaired[1]} == set("024")
+    with pytest.raises(DualkitError, match="1 to 6"):
+        load_xquad(7)
+
+
+def test_the_codec_loses_nothing():
+    assert CODEC.decode(CODEC.encode(About("Zoë\n said 東京 </s>", "$x^$?"))) == (
+        "Zoë said 東京 </s>",
+        "$x^$?",
+    )
+    with pytest.raises(DualkitError, match="About"):
+        CODEC.encode("no")
+
+
+def test_the_pointer_agrees_with_listing_every_stretch(pair):
+    words = [(0, 3), (4, 7), (8, 10), (10, 11), (12, 15), (16, 18), (19, 22), (23, 25), (25, 26)]
+    read = pair.primal.tokenizer("Who?", PASSAGE, return_tensors="pt")
+    logits = pair.primal.network(**read)
+    first, last = (one[0].detach().double() for one in (logits.start_logits, logits.end_logits))
+    weights = {}
+    for (start, _), (_, end) in combinations_with_replacement(words, 2):
+        i, j = (read.char_to_token(at, sequence_index=1) for at in (start, end - 1))
+        weights[PASSAGE[start:end]] = weights.get(PASSAGE[start:end], 0) + (first[i] + last[j]).exp()
+    expected = (torch.stack([*weights.values()]) / sum(weights.values())).log().float()
+    assert torch.allclose(pair.primal.log_prob(tokens("Who?"), tokens(*weights)).total, expected, atol=1e-4)
+
+    found = pair.translator("answer").candidates([About(PASSAGE, "Who?"), About("Al", "Who?")], Beam(60))
+    assert {one.text.text for one in found[0]} == weights.keys() and len(found[0]) == 45
+    assert [one.text for one in found[1]] == [("Al", "Al")]
+    with pytest.raises(DualkitError, match="does not stand"):
+        pair.primal.log_prob(tokens("Who?"), tokens("Eva"))
+
+
+def test_the_asker_scores_only_the_question_as_transformers_does(pair, models):
+    theirs, tokenizer = hub.load_model(models[1], True), hub.load_tokenizer(models[1])
+    read = tokenizer(f"Context: {PASSAGE} Answer: Bo Question:", text_target="Who met?", return_tensors="pt")
+    expected = theirs(read.input_ids, labels=read.labels).loss
+    assert torch.isclose(pair.dual.log_prob(tokens("Bo"), tokens("Who met?")).loss(), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", DEVICES.values())
+def test_made_up_questions_teach_the_answerer_and_leave_the_asker(name, pair, corpus):
+    made_up = make_up(pair, corpus.unpaired[1][:2])
+    assert [question.passage for question, _ in made_up] == [one.passage for one in corpus.unpaired[1][:2]]
+    device = place(name)[0]
+    batch = Batches(with_made_up(corpus, made_up), pair.tokenizers, 2, 2)[0].to(device)
+    LearnToAnswer(pair.to(device))(batch).loss.backward()
+    assert [any(w.grad is not None for w in one.parameters()) for one in (pair.primal, pair.dual)] == [
+        True,
+        False,
+    ]
+    with torch.no_grad():
+        assert pair.primal.generate(batch.paired[0], Sampling(3, seed=0)).log_prob.isfinite().all()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Collapse")
+def test_the_methods_run_unchanged_and_a_checkpoint_gives_the_same_scores(pair, corpus, tmp_path):
+    schedule, metrics = Schedule(1, validations=1), (lambda outputs, references: 0.0,) * 2
+    corpus = replace(corpus, validation=corpus.validation[:1], unpaired=([], corpus.unpaired[1][:2]))
+    judging = Stage("judges", Architecture(embedding=2, hidden=2), schedule, 1, 2)
+    bench = Bench(corpus, pair.tokenizers, tmp_path, 0, metrics, judging, callbacks=[])
+    for name in ("dual-game", "back-translation", "best-of-k", "dsl"):
+        unpaired = 2 * ("unpaired" in METHODS[name].needs)
+        trained = bench.trained(Stage(name, pair.architecture, schedule, 2, unpaired, name)).pair
+        assert not torch.equal(
+            trained.primal.network.qa_outputs.weight, pair.primal.network.qa_outputs.weight
+        )
+    again, asked = load_pair(save_pair(trained, tmp_path / "saved")), [*zip(*corpus.test)]
+    scores = [one.translator("answer").log_prob(*asked) for one in (trained, again)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.05)
+
+
+@pytest.mark.slow
+def test_the_experiment_runs(corpus, models, tmp_path, monkeypatch):
+    monkeypatch.setattr(experiment, "asking_pair", lambda name, seed=0: asking_pair(*models, seed=seed))
+    monkeypatch.setattr(experiment, "outsider", lambda name: asking_pair(*models))
+    warm = dict.fromkeys(experiment.WARM, (Schedule(1), 2))
+    settings = {"WARM": warm, "FURTHER": Schedule(1), "SEEDS": (1,), "LABELLED": 2, "MADE_UP": 2, "PASS": 0}
+    for name, value in settings.items():
+        monkeypatch.setattr(experiment, name, value)
+    found = {run.method: run.metrics for run in experiment.with_few_questions(tmp_path / "run")[1]}
+    assert len(found) == 9 and found["filtered"]["kept"] == 100 and found["a rule"]["gives away"] == 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_windows_overlap_and_leave_nothing_out(seed):
+    rng = random.Random(seed)
+    words = [f"{'é' * rng.randrange(4)}{n}" for n in range(rng.randint(1, 150))]
+    found = [part.split() for part in windows("\n ".join(words), 80)]
+    assert all(len(" ".join(part).encode()) <= 80 for part in found)
+    assert list(dict.fromkeys(word for part in found for word in part)) == words
+    assert all(len({*a} & {*b}) >= 4 for a, b in pairwise(found))
+
+
+def test_a_long_passage_is_read_to_its_end_and_the_asker_chooses(pair):
+    passage = f"{PASSAGE} " * 30 + "Then Dr. Eva Lund rang."
+    asked = [About(part, "Who rang?") for part in windows(passage, 600)]
+    given = pair.translator("answer").translate(asked)
+    fits = [pair.translator("question").log_prob([a], [q])[0] for a, q in zip(given, asked)]
+    assert len(asked) == 2 and answer(pair, passage, "Who rang?") == given[fits.index(max(fits))].text
+    assert (
+        ask(pair, passage, "eva lund") == pair.translator("question")(About(passage[-23:], "Eva Lund")).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("use", "passage", "text", "message"),
+    [
+        (answer, "Al. " * 6000, "Who?", "limit is 20,000"),
+        (answer, "x" * 700, "Who?", "word of over 600"),
+        (answer, " ", "Who?", "passage is blank"),
+        (answer, PASSAGE, "", "question is blank"),
+        (answer, PASSAGE, "Who? " * 99, "limit is 300"),
+        (ask, PASSAGE, "Eva", "does not stand"),
+    ],
+    ids=["long", "one word", "no passage", "no question", "long question", "absent"],
+)
+def test_bad_input_is_refused(use, passage, text, message, pair):
+    with pytest.raises(DualkitError, match=message):
+        use(pair, passage, text)
+
+
+def test_the_measures_by_hand():
+    assert word_f1("every second Friday", "the second Friday.") == 80 and word_f1("bye bye", "bye") == 200 / 3
+    assert (exact_match("The Old Mill!", "old mill"), exact_match("old mills", "old mill")) == (100, 0)
+    assert gives_away("Is it the Old Mill?", "old mill") and not gives_away("Who is Alan?", "Al")
+
+
+def test_sentences_and_likely_answers():
+    first = "In May, Dr. J. Voss paid $4.50 for a brass lamp."
+    assert sentences_of(f'{first}\n"Why?" Nobody knew.') == [first, '"Why?"', "Nobody knew."]
+    found = likely_answers("Later, Ingrid Voss paid $4.50 for a brass lamp in 1874.")
+    assert [one.text for one in found] == ["$4.50", "1874", "Ingrid Voss", "brass lamp"]
