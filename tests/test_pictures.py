@@ -164,7 +164,7 @@ def test_both_experiments_run(squares, tmp_path, monkeypatch):
     errors = {run.method: run.metrics for run in few_captions.with_few_captions(tmp_path / "few")[1]}
     difference = errors["warm start"]["pixel error"] - errors["control"]["pixel error"]
     assert len(errors) == 10 and errors["warm start"]["pixel error gain over all seeds"] == difference
-    runs = shipped.emoji_pair(tmp_path / "all", TINY, brief)[1]
+    runs = shipped.emoji_pair(tmp_path / "all", TINY, brief, Schedule(1))[1]
     assert [run.metrics["pixel error"] for run in runs if run.method == "the real picture"] == [0, 0]
 
 

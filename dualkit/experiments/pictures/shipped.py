@@ -35,6 +35,9 @@ SCHEDULES = {  # by what the model writes. Without so much decay, the captioner 
     "caption": Schedule(9000, 2.5e-3, weight_decay=0.6),
     "picture": Schedule(9000, 8e-3),
 }
+FINISH = Schedule(
+    1500, 2e-3
+)  # the drawer's last updates, with the families of skin tones four times as often
 PAIR, NEIGHBOUR, CODEC, REAL = "the pair", "the nearest neighbour", "the codec alone", "the real picture"
 SAVED_AS = {
     "PNG of 32 pixels": ("PNG", 32),
@@ -68,12 +71,17 @@ def through(codec: Patches, pictures: Sequence[Pixels]) -> list[Pixels]:
 
 
 def emoji_pair(
-    folder: Path, shape: Architecture = SHAPE, schedules: Mapping[str, Schedule] = SCHEDULES
+    folder: Path,
+    shape: Architecture = SHAPE,
+    schedules: Mapping[str, Schedule] = SCHEDULES,
+    finish: Schedule = FINISH,
 ) -> Result:
     corpus = load_emoji()
     codecs, coarse = corpus.learn_tokenizers(), Patches(learn_palette(corpus.training_text(0), 512, side=4))
     pair, judge = (build_pair(corpus.languages, codecs, shape, seed) for seed in (0, 1))
     seconds = fit(pair, corpus, schedules, BATCH, folder)
+    stressed = replace(corpus, train=corpus.train + 3 * load_emoji(captioned=corpus.size).train)
+    seconds += fit(pair, stressed, {"picture": finish}, BATCH, folder / "finish")
     pair = load_pair(save_pair(pair, folder / "checkpoint", overwrite=True), choose_device())
     fit(judge, corpus, {"caption": replace(schedules["caption"], seed=1)}, BATCH, folder / "judge")
 
@@ -109,4 +117,6 @@ def emoji_pair(
         "batch size": BATCH,
         "corpus": repr(corpus),
     }
-    return stored({**config, "search for captions": repr(Beam()), "gain over": NEIGHBOUR}), runs
+    return stored(
+        {**config, "finish": finish, "search for captions": repr(Beam()), "gain over": NEIGHBOUR}
+    ), runs
