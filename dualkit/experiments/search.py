@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logsumexp
 from torch import Tensor
 
 from dualkit.evaluation import Run, bootstrap_over_seeds, gain_metrics
@@ -26,7 +27,7 @@ from dualkit.training import ProgressBar, Schedule, train
 
 SECTION, ALL = "own section", "all sentences"
 SCHEDULE, RATES, SEEDS = Schedule(60, 1e-5, warmup=0.1), (1e-5, 4e-5), (1, 2, 3)  # seed 0 is for tuning
-WEIGHTS = tuple(n / 10 for n in range(1, 10))
+WEIGHTS, TEMPERATURES = tuple(n / 10 for n in range(11)), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5)
 KEYWORDS = ((1.5, 0.75), (0.9, 0.4), (0.4, 0.2))  # k1 and b
 TO_TUNE_ON = 800  # development sentences that get suggestions
 CONTROL, SUGGESTED, CHOSEN = "matcher, on stretches", "matcher, on suggestions", "matcher, on chosen ones"
@@ -111,6 +112,15 @@ class Part:
         listed = self.matched >= np.sort(self.matched)[:, -SHORTLIST:][:, :1]
         return self.ranks(scores, np.where(listed, scores, self.matched - 1e5))
 
+    def likelihood(self, suggested: Table, weight: float) -> float:
+        """The mean log-probability of the answers within their sections, at the best temperature.
+
+        Ranks move in jumps, and are too noisy to choose a weight by.
+        """
+        scores = both_ways(self.matched, suggested, weight)
+        rows = [(row[list({*q.answers})], row[q.section]) for q, row in zip(self.questions, scores)]
+        return max(fmean(logsumexp(a / t) - logsumexp(b / t) for a, b in rows) for t in TEMPERATURES)
+
     def taught(self, method: str, rate: float, seed: int) -> dict[str, Any]:
         def compute() -> dict[str, Any]:
             examples = self.stretches() if method == CONTROL else self.suggestions
@@ -127,9 +137,9 @@ class Part:
 def search(folder: Path) -> Result:
     dev, test = Part(load_selqa("dev"), folder / "dev", TO_TUNE_ON), Part(load_selqa("test"), folder / "test")
     asked = dev.suggested((one.section for one in dev.questions), "sections")
-    tuning: dict[str, dict[Any, float]] = {  # the MRR of each choice
+    tuning: dict[str, dict[Any, float]] = {  # each choice's MRR, or for the weight its likelihood
         "bm25": {knobs: fmean(dev.by_keywords(knobs)[SECTION]) for knobs in KEYWORDS},
-        "dual": {weight: fmean(dev.by_both(asked, weight)[SECTION]) for weight in WEIGHTS},
+        "dual": {weight: dev.likelihood(asked, weight) for weight in WEIGHTS},
     }
     for method in (CONTROL, SUGGESTED, CHOSEN):
         tuning[method] = {rate: fmean(dev.taught(method, rate, 0)[ALL]) for rate in RATES}

@@ -64,6 +64,6 @@ def leads_chart() -> Picture:
 def weight_chart() -> Picture:
     record = load_record("search")
     scores = record.config["validation"]["dual"]
-    series = {"dual": ([float(weight) for weight in scores], [100 * mrr for mrr in scores.values()])}
+    series = {"dual": ([float(weight) for weight in scores], list(scores.values()))}
     title = f"Recorded: development questions ({record.command})"
-    return line_chart(series, "w, the suggester's share", "MRR within the section, %", title, from_zero=False)
+    return line_chart(series, "w, the suggester's share", "log P(the right sentence)", title, from_zero=False)
