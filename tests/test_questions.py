@@ -167,10 +167,10 @@ def test_windows_overlap_and_leave_nothing_out(seed):
 
 def test_a_long_passage_is_read_to_its_end_and_the_asker_chooses(pair):
     passage = f"{PASSAGE} " * 30 + "Then Dr. Eva Lund rang."
-    asked = [About(part, "Who rang?") for part in windows(passage, 600)]
+    asked = [About(part, "Who rang?") for part in windows(passage, 490)]
     given = pair.translator("answer").translate(asked)
     fits = [pair.translator("question").log_prob([a], [q])[0] for a, q in zip(given, asked)]
-    assert len(asked) == 2 and answer(pair, passage, "Who rang?") == given[fits.index(max(fits))].text
+    assert len(asked) == 3 and answer(pair, passage, "Who rang?") == given[fits.index(max(fits))].text
     assert (
         ask(pair, passage, "eva lund") == pair.translator("question")(About(passage[-23:], "Eva Lund")).text
     )
@@ -180,7 +180,7 @@ def test_a_long_passage_is_read_to_its_end_and_the_asker_chooses(pair):
     ("use", "passage", "text", "message"),
     [
         (answer, "Al. " * 6000, "Who?", "limit is 20,000"),
-        (answer, "x" * 700, "Who?", "word of over 600"),
+        (answer, "x" * 700, "Who?", "word of over 490"),
         (answer, " ", "Who?", "passage is blank"),
         (answer, PASSAGE, "", "question is blank"),
         (answer, PASSAGE, "Who? " * 99, "limit is 300"),

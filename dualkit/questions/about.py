@@ -14,7 +14,8 @@ from dualkit.errors import DualkitError
 from dualkit.models import Candidates
 from dualkit.text import normalize
 
-WINDOW, LONGEST = 600, 300  # bytes: of a passage that a model reads at once, and of a question or an answer
+# In bytes. A model reads one window at a time. With an answer as long, that is still under 1,000 tokens.
+WINDOW, LONGEST = 490, 300  # the second is for a typed question or answer
 
 
 class About(NamedTuple):

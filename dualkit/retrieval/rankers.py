@@ -15,7 +15,7 @@ from dualkit.training import choose_device
 
 Ranker = Callable[[str, Sequence[str]], list[float]]  # higher is better
 RANKERS = ("bm25", "matcher", "suggester", "dual")
-WEIGHT = 0.3  # the suggester's share in "dual"; the best on SelQA's development questions
+WEIGHT = 0.1  # the suggester's share in "dual"; the best on SelQA's development questions
 WINDOW, LONGEST_QUERY = 500, 500  # bytes
 
 
