@@ -36,9 +36,10 @@
   When is the mean of their scores better than either?
 ]
 
-#slide([Together they beat each of their halves], notes: [
+#slide([A second opinion helps the matcher], notes: [
   These are paired differences in top-1 on SelQA, with the weight chosen on other articles. Among all sentences, the matcher
-  makes a shortlist of ten, and the suggester only puts that in a new order.
+  makes a shortlist of ten, and the suggester only puts that in a new order. The two together beat the matcher, and not the
+  suggester alone.
 ])[
   #picture("leads_chart")
 ]
@@ -50,9 +51,9 @@
   #picture("suggestions_picture")
 ]
 
-#slide([Suggestions as training data, and in the index], notes: [
+#slide([Training on suggestions gains nothing here], notes: [
   The matcher's control trains on stretches of words cut from the passages. The last two rows write the suggestions into
-  BM25's index, which is called doc2query, and their control is plain BM25.
+  BM25's index, which is called doc2query, and their control is plain BM25. This matcher is not short of data.
 ])[
   #v(1fr)
   #recorded("teaching_table", size: 15pt)

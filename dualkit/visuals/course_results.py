@@ -120,7 +120,7 @@ FINDINGS = [
     Finding(
         "search, no labels",
         "dual inference",
-        "on a shortlist",
+        "to reorder a shortlist",
         "top-1, %",
         "search",
         "top-1",

@@ -204,7 +204,7 @@ figures.gallery(rows, asked, "Never seen in training")
 picture_results.captioner_table()
 
 # %% [markdown]
-# @@CAP
+# Four new combinations in five are named exactly. The nearest training picture is never right, since it is always some other emoji, and no one-off is ever named. The last three rows save the same drawings as other files, and a small or lossy one costs a few points. Neighbouring tones differ by little, and a thin figure has few pixels to show it.
 #
 # A drawing gets two measures. *Pixel error* is the root of the mean squared difference from the real picture, in per cent of the way from black to white. It forgives a wrong detail that is small, however much that matters. So a second captioner, trained apart from this pair, also has to *name* each drawing.
 
@@ -212,7 +212,7 @@ picture_results.captioner_table()
 picture_results.drawer_table()
 
 # %% [markdown]
-# @@DRAW
+# Read the first row first: the judge names only 77% of the *real* pictures, so that is full marks. Our codec costs none of that, and the coarse one a third. The drawings get 69%. They are also closer to the truth than the neighbour is, though it has no codec to pass through. Yet the neighbour's pixel error is nearly as low, and it is never named rightly. One measure alone would have misled us.
 #
 # Build a caption yourself. A star marks a tone that this figure never had in training. The drawing is then read back by the captioner, which closes the round trip.
 

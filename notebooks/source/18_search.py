@@ -62,7 +62,7 @@ by_words = torch.tensor([bm25(query, passages) for query in queries])
 figures.scores_picture({"BM25": by_words}, queries, right.tolist())
 
 # %% [markdown]
-# Each row is a query, and the darker a cell, the higher that passage ranks. A perfect ranker would be dark in the red frames. BM25 is not, for visitors say "dog" where the guide says "pets". It is drawn to the last columns, which have the right words and no answer. We wrote the guide to show this, so it is unfair to BM25. The real test comes later.
+# Each row is a query, and the darker a cell, the higher that passage ranks. A perfect ranker would be dark in the red frames. BM25 is not, for visitors say "dog" where the guide says "pets". It is often drawn to the last columns, which have the right words and no answer. We wrote the guide to show this, so it is unfair to BM25. The real test comes later.
 #
 # ### Measuring a ranking, by hand
 #
@@ -166,7 +166,7 @@ tables = {"matcher": matched, "suggester": suggested, "dual": retrieval.both_way
 figures.scores_picture(tables, queries, right.tolist())
 
 # %% [markdown]
-# Both models do far better than BM25, and they fail differently. The matcher knows that a dog is a pet, but one vector blurs "who built" and "when was it built". The suggester is drawn to shared words, as we saw. Ten queries cannot say whether the two together are better than the matcher alone. For that we need hundreds.
+# Both models do far better than BM25, and they fail differently. The matcher knows that being hurt calls for first aid, but one vector blurs "who built" and "when was it built". The suggester is drawn to shared words, as we saw. Ten queries cannot say whether the two together are better than the matcher alone. For that we need hundreds.
 #
 # ## On real questions
 #
@@ -176,7 +176,7 @@ figures.scores_picture(tables, queries, right.tolist())
 search_results.weight_chart()
 
 # %% [markdown]
-# @@WEIGHT
+# The curve is the mean log-probability that the mixture gives to the right sentence. Its left end is the matcher alone, and its right end the suggester. A mixture beats both, and the best has $w = 0.1$. That is more of a say than it seems, since the suggester's scores are sums over a whole query, and lie much further apart.
 #
 # The **recorded** test has 813 questions, in two settings. A question is ranked within its own section, or among all 7,314 sentences. There the suggester is too slow to read everything. So the matcher makes a *shortlist* of ten, and the suggester and "dual" only put those in a new order. Large search engines work in such stages too.
 
@@ -190,7 +190,9 @@ search_results.rankers_table()
 search_results.leads_chart()
 
 # %% [markdown]
-# @@LEADS
+# Within a section, BM25 is as good as anything. People who write a question while looking at a sentence borrow its words. Among all sentences, "dual" is over four points ahead of BM25. In both settings it is clearly ahead of the matcher, so the second opinion pays.
+#
+# But it is *not* ahead of the suggester, and we had hoped that it would be. It was on the development questions, by two points, and that lead did not hold. The real surprise is the suggester itself. A model that was never trained to search ranks as well as any here.
 #
 # Both models have read Wikipedia, and both were trained on questions about it, such as SQuAD's. Neither lists SelQA among its training data. Still, these are questions of a kind that they know. On your company's manuals, BM25 may do better against them.
 #
@@ -209,7 +211,7 @@ figures.suggestions_picture(index, passages[11], 6)
 search_results.chosen_table()
 
 # %% [markdown]
-# @@CHOSEN
+# BM25 finds the sentence for three in four of the chosen suggestions, and for one in four of the dropped. So the matcher does make the suggester's output better, with no training.
 #
 # In the other direction, each suggestion with its passage is a made-up training pair for the matcher. That is back-translation once more, and it needs no real query at all.
 #
@@ -287,7 +289,7 @@ for name, (_, losses) in curves.items():
 search_results.teaching_table()
 
 # %% [markdown]
-# @@TEACH
+# Neither helps. The matcher is two points *worse* than its control, and choosing the suggestions does not save it. BM25 stays where it was. Published work gains from both, with far larger suggesters, or dozens of suggestions for each passage. Ours has two, which mostly repeat words that the passage already has. And MiniLM has learned from a billion real pairs. Back-translation pays when the learner is short of data, and this one is not.
 #
 # ## Search something of your own
 #
@@ -313,7 +315,7 @@ course_results.course_table()
 #
 # - BM25 matches words, a matcher compares two vectors, and a suggester asks how likely the query is. Top-1 and MRR measure a ranking.
 # - By Bayes' rule, a model that suggests queries is a ranker. It is slow, so give it a shortlist.
-# - @@SUM
+# - On SelQA the suggester's second opinion improved the matcher, and the matcher picked the better suggestions. Training on those suggestions, or indexing them, gained nothing.
 # - Across the course, the way back helped most as a maker of training data, and as a second opinion.
 #
 # ## Reading
