@@ -92,7 +92,7 @@ def start(scale: str = "quick", extra: str | None = None) -> Lesson:
     card = f" ({torch.cuda.get_device_name(lesson.device)})" if lesson.device.type == "cuda" else ""
     print(f"Scale: {scale}. Device: {lesson.device}{card}. Seed: {lesson.seed}.")
     if scale == "quick" and lesson.device.type == "cuda":
-        print('You have a GPU: set SCALE = "full" to train on real translations, in about 15 minutes.')
+        print('You have a GPU: set SCALE = "full" for the larger runs, of about 15 minutes.')
     if scale == "full":
         print("The text describes the quick scale, so your figures will differ from what it says.")
     if scale == "full" and lesson.device.type == "cpu":

@@ -11,6 +11,7 @@ DUAL_PAIRS = [  # the field, X, Y, the primal task, the dual task
     ("Questions", "question", "answer", "answer the question", "generate a question"),
     ("Search", "query", "document", "match documents", "suggest a query"),
 ]
+TAUGHT_IN = ("lessons 2 to 14", "lesson 15", "lesson 16", "lesson 17", "lesson 18")
 
 
 @styled
@@ -41,7 +42,8 @@ def five_dual_pairs() -> Picture:
         canvas.text((x, 0.2), heading, fontsize=11)
     for n, (field, source, target, primal, dual) in enumerate(DUAL_PAIRS):
         row = 0.8 + 0.77 * n
-        canvas.text((0.15, row), field, ha="left", weight="bold")
+        canvas.text((0.15, row - 0.1), field, ha="left", weight="bold")
+        canvas.note((0.15, row + 0.12), TAUGHT_IN[n], ha="left")
         canvas.box((2.2, row), source, BLUE, (1.6, 0.5))
         canvas.box((6.7, row), target, ORANGE, (1.6, 0.5))
         canvas.arrow((3.1, row - 0.07), (5.8, row - 0.07), BLUE)

@@ -9,7 +9,7 @@
 # - **You will be able to:** say why labels limit deep learning, name what makes translation hard, recognise a dual pair, and score a round trip without a reference translation.
 # - **Time:** about 45 minutes, of which the computer needs less than one.
 #
-# Every lesson starts with the same two cells. The first is folded away: it installs dualkit where that is missing, as on Colab, and otherwise does nothing. The second is the *set-up*: it imports all that the lesson uses, and picks a scale. At the `"quick"` scale everything runs offline on a laptop, and that is the scale this text describes. At the `"full"` scale the same cells download real translations and train on them. Run each cell with Shift+Enter.
+# Every lesson starts with the same two cells. The first is folded away: it installs dualkit where that is missing, as on Colab, and otherwise does nothing. The second is the *set-up*: it imports all that the lesson uses, and picks a scale. At the `"quick"` scale everything runs on a laptop, and up to lesson 13 offline, and that is the scale this text describes. At the `"full"` scale the same cells download real translations and train on them. Run each cell with Shift+Enter.
 #
 # You may run any cell twice, and stop any cell. A stopped cell has no result, since half a run would mislead, so run it again before you go on. After a restart, or when you come back another day, Python has forgotten everything: run all the cells above the place where you left off.
 
@@ -226,7 +226,7 @@ diagrams.five_dual_pairs()
 # | one joint distribution of $x$ and $y$ | dual supervised learning | paired text |
 # | their parameters | model-level dual learning | paired text |
 #
-# The first is the one that you have already tried. Lessons 2 to 4 build the translators that all three need, and lessons 5 to 7 play the game. Lesson 8 is about the second way, and lessons 9 to 11 about the third. In lesson 12 you bring your own data, and lesson 13 asks when the game's reward is worth having.
+# The first is the one that you have already tried. Lessons 2 to 4 build the translators that all three need, and lessons 5 to 7 play the game. Lesson 8 is about the second way, and lessons 9 to 11 about the third. In lesson 12 you bring your own data, and lesson 13 asks when the game's reward is worth having. Lesson 14 adapts a pretrained model, and lessons 15 to 18 build the other four pairs.
 #
 # ## A round trip is an autoencoder
 #

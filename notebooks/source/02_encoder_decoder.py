@@ -62,7 +62,7 @@ print(english.pieces(tokens))
 # | 2 | `EOS` | `</s>` | the end of a sentence: how a model says that it has finished |
 # | 3 | `UNK` | `<unk>` | anything that is not in the vocabulary |
 #
-# The skateboarder came out as `<unk>`, and is lost. With real text this would happen all the time, because there is always another name or rare word. The cure is *subwords*. Byte-pair encoding starts from single characters, and repeatedly merges the two neighbours that occur together most often, until the vocabulary has the size we want. Common words end up whole, and rare ones are spelled from parts. Here is the subword tokenizer of the translators from lesson 1; `▁` marks the start of a word.
+# The skateboarder came out as `<unk>`, and is lost. With real text this would happen all the time, because there is always another name or rare word. The cure is *subwords*. Byte-pair encoding starts from single characters, and repeatedly merges the two neighbours that occur together most often, until the vocabulary has the size we want. Common words end up whole, and rare ones are spelled from parts. Here is the subword tokenizer of a translator that has learned from captions; `▁` marks the start of a word.
 
 # %%
 subwords = load_pair("multi30k-en-fr").tokenizers[0]

@@ -393,7 +393,7 @@ game_results.penalty_table()
 #
 # The failures have come along too. A model that pleases its reward model without getting better is said to be *hacking* the reward, as our coded pair would. A model that never samples a right answer has nothing to push up, like our weak start. And rewarded answers often simply get longer. The defences are the ones that you have just used: a measure that the reward cannot see, a control, and an eye on the length.
 #
-# That leaves a puzzle. Why does the writer's half work there, when in lesson 6 it gained nothing? [Lesson 13](13_reward.ipynb) answers it, and you can go there straight from here.
+# That leaves a puzzle. Why does the writer's half work there, when in lesson 6 it gained nothing? [Lesson 13](13_reward.ipynb) answers it, and you can go there straight from here, after a look at lesson 10's digits.
 #
 # ## Summary
 #

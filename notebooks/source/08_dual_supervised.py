@@ -285,7 +285,7 @@ dsl_results.dsl_digits_table()
 #
 # ## Where λ comes from
 #
-# We have treated $\lambda$ as a knob. The lecture calls it a *Lagrange parameter*, because DSL stands in for a problem with a constraint: find the lowest loss among the models that keep the identity. No real model keeps it exactly, so we allow a *tolerance* $\varepsilon$, and ask that the mean gap² be at most that. Lagrange's idea is to swap the rule for a fine, with $\lambda \ge 0$ as its rate:
+# We have treated $\lambda$ as a knob. Beigy's lecture, which this course follows, calls it a *Lagrange parameter*, because DSL stands in for a problem with a constraint: find the lowest loss among the models that keep the identity. No real model keeps it exactly, so we allow a *tolerance* $\varepsilon$, and ask that the mean gap² be at most that. Lagrange's idea is to swap the rule for a fine, with $\lambda \ge 0$ as its rate:
 #
 # $$\text{loss} + \lambda\,(\text{gap}^2 - \varepsilon).$$
 #

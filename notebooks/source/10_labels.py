@@ -3,7 +3,7 @@
 #
 # **Can one set of weights both recognise a digit and draw it?**
 #
-# Translation is a *symmetric* duality: sentences on both sides, and about as much said in each. Many dual pairs are not. A classifier boils 64 pixels or a whole review down to one word, and its dual has to make up everything that was thrown away. This lesson ties two such unequal partners. Then we put all the methods of the course in one table, and ask whether they add up.
+# Translation is a *symmetric* duality: sentences on both sides, and about as much said in each. Many dual pairs are not. A classifier boils 64 pixels or a whole review down to one word, and its dual has to make up everything that was thrown away. This lesson ties two such unequal partners. Then we put all the methods so far in one table, and ask whether they add up.
 #
 # - **You need:** Bayes' rule and dual inference from lesson 8, and components from lesson 9.
 # - **You will be able to:** share weights between a classifier and a generator, classify with a generator, and choose among the course's methods for a task of your own.

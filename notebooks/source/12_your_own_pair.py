@@ -153,7 +153,7 @@ if leaks_solved:
 project_views.stages_diagram()
 
 # %% [markdown]
-# A *plan* holds the settings, with defaults that follow the size of your corpus. We take lesson 5's iterative back-translation. The others are `"pseudo-nmt"`, `"dual-game"`, `"dsl"` and `"model-level"`, and you may list several. For the example we cut the updates short.
+# A *plan* holds the settings, with defaults that follow the size of your corpus. We take lesson 5's iterative back-translation. Others are `"pseudo-nmt"`, `"dual-game"`, `"dsl"` and `"model-level"`, and you may list several. For the example we cut the updates short.
 
 # %% tags=["live"]
 METHOD = "back-translation"
@@ -184,7 +184,7 @@ project_views.gains_chart(stock, f"Live: {corpus.name}")
 #
 # ## A model of your own
 #
-# No method of this course looks inside a model. Each asks it only to score a target and to generate one. A subclass of `ConditionalModel` gets both, with every search, by writing three methods: `encode` reads the source, `start` gives the decoder's first state, and `decode` goes on from a state over some tokens.
+# No method but tying looks inside a model. Each asks it only to score a target and to generate one. A subclass of `ConditionalModel` gets both, with every search, by writing three methods: `encode` reads the source, `start` gives the decoder's first state, and `decode` goes on from a state over some tokens.
 #
 # Here is a design to try. Lesson 4's decoder looks at the source *before* each step, so it needs a loop over the tokens. Luong and others (2015) look *afterwards*. A GRU runs over the target tokens so far, and its state $q_j$ at position $j$ is the query. With $h_i$ the encoder's state at source position $i$, and $H$ the size of both,
 #
@@ -441,7 +441,7 @@ project_results.pivot_chart()
 #
 # ### From Persian
 #
-# The lecture's own example is Persian→English→French, and there the first link is the trouble: Tatoeba's Persian file has only 3,179 pairs. With that file, and any English text of your own, the chain is two commands in a terminal:
+# The example of Beigy's lecture, which this course follows, is Persian→English→French, and there the first link is the trouble: Tatoeba's Persian file has only 3,179 pairs. With that file, and any English text of your own, the chain is two commands in a terminal:
 #
 # ```sh
 # dualkit train --pairs pes.txt --languages en fa --unpaired en=english.txt --method back-translation --out persian

@@ -195,7 +195,7 @@ visuals.bar_chart(list(found), by_model, "training", "test error, %", "Live: dig
 reward_results.reward_rivals_chart()
 
 # %% [markdown]
-# Each had eight settings to choose from, on other seeds. The reward beats all that train a network, and the nearest neighbour, by wide margins. **Here the dual signal itself does the work.**
+# Each trained method had eight settings to choose from, on other seeds. The reward beats all that train a network, and the nearest neighbour, by wide margins. **Here the dual signal itself does the work.**
 #
 # Two things should keep us modest. Label spreading, a method of 2004 with no network and no duality, is better still. And the classifier was easy to help. If every method also gets lesson 10's distorted images, they all improve, and the reward's lead over self-training and back-translation shrinks to about a point, which these runs cannot tell from zero.
 
@@ -366,7 +366,7 @@ lesson.conclude(
 reward_results.reward_readers_table()
 
 # %% [markdown]
-# The writer ends near its reader, for better and for worse. Take the factors away, and both lose several points. The network is the most flexible model of the four, and the worst reader: by Bayes' rule it misreads half the images. We think that is because it can predict a pixel from its neighbours, and so hardly needs the label. The writer follows it down, and ends *worse* than if it had never played. **A reader must depend on the middle, and know something that the writer does not.**
+# The writer follows its reader, for better and for worse. Take the factors away, and both lose several points. The network is the most flexible model of the four, and the worst reader: by Bayes' rule it misreads half the images. We think that is because it can predict a pixel from its neighbours, and so hardly needs the label. The writer follows it down, and ends *worse* than if it had never played. **A reader must depend on the middle, and know something that the writer does not.**
 #
 # What the reader can add also depends on how much the labels have said already.
 

@@ -232,7 +232,7 @@ yours = exercises.with_adapted(to_english, adapted) if layer_solved else to_engl
 way_back.fade_explorer(yours, "Mon voisin cherche une petite maison.")
 
 # %% [markdown]
-# At strength 0 you have T5 as it came, which writes French, and here not even the right French. By 0.3 it has turned to English, but for one word: *voisin* is still copied. So a part of the adapters is enough to switch the task, and the rarer words need all of them. At 2 the correction drowns what it was meant to correct.
+# At strength 0 you have T5 as it came, which writes French, and here not even the right French. By 0.4 it has turned to English, but for one word: *voisin* is still copied. So a part of the adapters is enough to switch the task, and the rarer words need all of them. At 2 the correction drowns what it was meant to correct.
 #
 # ## From French text alone
 #

@@ -106,6 +106,8 @@ sound.spectrogram_picture(magnitudes, "Your spectrogram" if spectra_solved else 
 #
 # ### Exercise 2: the nearest unit
 #
+# For each stretch, return the number of the unit whose vector is nearest, by ordinary distance.
+#
 # <details><summary>Hint</summary>
 #
 # `torch.cdist(a, b)` is the table of distances from each row of `a` to each row of `b`.
@@ -160,7 +162,7 @@ sound.alignment_picture(shipped, clip, "jackson six one four")
 # %% [markdown]
 # In the middle panel, each row is a word that the recogniser writes. For a digit it listens to one short moment, near that digit's start, and for the end mark it goes to the end of the clip. For the voice it listens a little everywhere. Nobody told it where a word begins.
 #
-# In the lowest panel, each *column* is a unit that the synthesiser writes. It looks at a word just before it starts to say it. Once under way, it mostly rests its attention on the end mark: the units so far tell it how the word goes on. Remember that, for it will matter. Both alignments run down the diagonal, and never cross, as those of English and French did.
+# In the lowest panel, each *column* is a unit that the synthesiser writes. It looks at a word just before it starts to say it. Once under way, it mostly rests its attention on the end mark: the units so far tell it how the word goes on. Remember that, for it will matter. Both alignments run down the diagonal. Unlike those of English and French, they never cross.
 #
 # ### How good is it?
 #
@@ -184,7 +186,7 @@ speech_results.listener_table()
 #
 # Now take the labels away. We keep *one* take of each digit in each voice, 60 in all, and shuffle those into many strings. The other 2,340 takes become unpaired clips. Unpaired text costs nothing: it is random digits.
 #
-# We watch two numbers: the recogniser's word error, and the synthesiser's *nats a unit*. That is minus the log-probability that it gives to real clips, divided by their length. Blind guessing among 1,024 units would score $\ln 1024 = 6.9$.
+# We watch two numbers: the recogniser's word error, and the synthesiser's *nats a unit*. That is minus the log-probability that it gives to real clips, divided by their length. Blind guessing among 1,024 units would score $\ln 1024 = 6.9$. (The option `memory` starts the synthesiser's gates nearly shut. Without it, a small one takes thousands of updates to learn not to stop after one digit.)
 
 # %% tags=["live"]
 shape = replace(speech.SPEECH, embedding=64, hidden=96, dropout=0.2, options={"noise": 0.5, "memory": 90})
