@@ -222,15 +222,15 @@ picture_views.caption_explorer(shipped, emoji)
 # %% [markdown]
 # ## Who teaches whom?
 #
-# Take most of the captions away. We keep two pictures of each family, and to be quick, only the families whose names begin with "woman". Of the other emoji, half are unpaired pictures, and half unpaired captions. Both models learn from the few pairs first. That takes about a minute.
+# Take most of the captions away. We keep two pictures of each family, and to be quick, only the families whose names begin with "woman". Of about half of the other emoji we keep only the caption, and the rest are held out. Both models learn from the few pairs first. That takes about a minute.
 
 # %% tags=["live"]
 everyone = pictures.load_emoji(captioned=2, seed=lesson.seed)
-prefix = lesson.pick("woman ", "")
-few, held_out = (
-    [pair for pair in part if pair[1].startswith(prefix)] for part in (everyone.train, everyone.test)
-)
+prefix = lesson.pick("woman ", ("woman ", "man "))
+few = [pair for pair in everyone.train if pair[1].startswith(prefix)]
 spare_captions = [text for text in everyone.unpaired[1] if text.startswith(prefix)]
+met = {*spare_captions, *(text for _, text in few)}
+held_out = [(real[text], text) for text in real if text.startswith(prefix) and text not in met]
 corpus, progress = replace(everyone, train=few), visuals.Progress()
 words = pictures.Captions.learn(everyone.training_text(1))
 
