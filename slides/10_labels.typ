@@ -2,7 +2,7 @@
 
 #show: deck.with(notes: [
   Translation has sentences on both sides. Many dual pairs are lopsided: a classifier boils an image down to one word,
-  and its dual has to make up all the rest. We tie two such partners, and then put all the course's methods in one
+  and its dual has to make up all the rest. We tie two such partners, and then put the methods so far in one
   table. Say that this setting is our own reconstruction; the paper's appendix does not define it.
 ])
 

@@ -160,6 +160,7 @@ untaught = fmean(questions.round_trip(pupil, examples))
 lesson.train(Supervised(pupil, "answer", 0), Batches(corpus, pupil.tokenizers, 8), schedule, None, [progress])
 taught = fmean(questions.round_trip(pupil, examples))
 
+# %% tags=["live"]
 lesson.conclude(
     taught - untaught,
     at_least=5,

@@ -258,6 +258,8 @@ watched = {
     "other suggestions": [(query, n) for n, some in enumerate(suggestions) for query in some[:2]],
     "the visitors' queries": [(query, n) for n, query in enumerate(queries)],
 }
+
+# %% tags=["live"]
 matcher = Matcher()
 objective = (YourMatching if loss_solved else Matching)(matcher, index.vectors)
 
@@ -279,9 +281,16 @@ visuals.line_chart(curves, "updates", "−log P(right passage), nats", f"Live: {
 # %% tags=["live"]
 for name, (_, losses) in curves.items():
     print(f"On {name}, the loss went from {losses[0]:.2f} to {losses[-1]:.2f}.")
+easy, hard = (losses[0] for _, losses in curves.values())
+lesson.conclude(
+    hard - easy,
+    at_least=0.3,
+    then="Before any training, the suggestions were already far easier than real queries.",
+    otherwise="In this run, the suggestions were about as hard as real queries.",
+)
 
 # %% [markdown]
-# Lower is better, and look at the levels. The suggestions were easy from the start, for they reuse their passage's words. The visitors' queries are far harder, and practice on easy ones need not help with those. But ten queries can only show the machinery, so again we turn to the record. Its control makes the same updates with no suggester: its queries are stretches of words, cut from the passages.
+# Lower is better, and look at the levels. A suggestion tends to be easy, for it reuses its passage's words. Visitors use their own, and practice on easy queries need not help with those. But ten queries can only show the machinery, so again we turn to the record. Its control makes the same updates with no suggester: its queries are stretches of words, cut from the passages.
 #
 # The last two rows try the simplest use of all, called *doc2query*. Write each passage's suggestions into the index behind it, and let BM25 search as before. If the suggester thinks of "dog", the passage about pets can now be found. Their control is plain BM25.
 
