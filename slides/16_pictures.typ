@@ -61,7 +61,8 @@
 
 #slide([The drawer teaches the captioner], notes: [
   Every method has the control's warm start, pairs and updates, on three seeds. A hollow dot cannot be told from the control.
-  Ask which of the rows for captions make use of the drawer, and which do not.
+  Ask which of the rows for captions make use of the drawer. The drawer's own pixel error falls too, but its drawings are
+  named no better.
 ])[
   #picture("pictures_chart")
 ]

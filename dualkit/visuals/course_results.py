@@ -84,7 +84,7 @@ FINDINGS = [
     Finding(
         "speech, 60 labels",
         "back-translation",
-        "with drawn clips, for variety",
+        "with sampled clips, for variety",
         "word error, %",
         "speech",
         "word error",

@@ -3,7 +3,7 @@
 from dualkit.experiments import load_record
 from dualkit.visuals.charts import interval_chart
 from dualkit.visuals.display import Picture, Table
-from dualkit.visuals.results import changes_of, changes_table, gain_text, provenance
+from dualkit.visuals.results import by_seed_table, changes_of, changes_table, gain_text, provenance
 
 
 def captioner_table() -> Table:
@@ -37,7 +37,13 @@ def drawer_table() -> Table:
 
 def pictures_table() -> Table:
     measures = {"right": "captions right, %", "pixel error": "pixel error", "named": "drawings named, %"}
-    return changes_table(load_record("pictures"), measures, "few captions")
+    return changes_table(load_record("pictures"), measures, "few captions", "pixel error")
+
+
+def pictures_seeds_table() -> Table:
+    record = load_record("pictures")
+    methods = [run.method for run in record.select(seed=1)[2:] if "right" in run.metrics]
+    return by_seed_table(record, "right", "captions right, %", methods)
 
 
 def pictures_chart() -> Picture:

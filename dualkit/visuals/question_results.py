@@ -3,7 +3,7 @@
 from dualkit.experiments import load_record
 from dualkit.visuals.charts import interval_chart
 from dualkit.visuals.display import Picture, Table
-from dualkit.visuals.results import changes_of, mean_of, over_seeds_text, provenance
+from dualkit.visuals.results import by_seed_table, changes_of, mean_of, over_seeds_text, provenance
 
 
 def answers_table() -> Table:
@@ -14,6 +14,11 @@ def answers_table() -> Table:
         kept = f"{mean_of(runs, 'kept'):.0f}%" if "kept" in runs[0].metrics else "–"
         rows.append([name, kept, mean_of(runs, "exact"), mean_of(runs, "F1"), change])
     return Table(["64 labels", "questions kept", "exact, %", "F1", "change (95%)"], rows, provenance(record))
+
+
+def answers_seeds_table() -> Table:
+    record = load_record("questions")
+    return by_seed_table(record, "F1", "F1", [run.method for run in record.select(seed=1)][2:-1])
 
 
 def asked_table() -> Table:

@@ -35,15 +35,18 @@ def over_seeds_text(run: Run, metric: str, digits: int) -> str:
     return f"{gain:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
 
 
-def changes_table(record: Record, measures: Mapping[str, str], first: str) -> Table:
-    """Of a record from `runs_with_gains`: means over the seeds, and differences from the control (95%)."""
+def changes_table(record: Record, measures: Mapping[str, str], first: str, fine: str = "") -> Table:
+    """Of a record from `runs_with_gains`: means over the seeds, and differences from the control (95%).
+
+    The differences in the measure `fine` get a second decimal.
+    """
     rows = []
     for name in dict.fromkeys(run.method for run in record.runs):
         runs, row = record.select(method=name), list[object]([name])
         for measure in measures:
-            known = measure in runs[0].metrics
+            known, digits = measure in runs[0].metrics, 2 if measure == fine else 1
             row.append(mean_of(runs, measure) if known else "–")
-            row.append(over_seeds_text(runs[0], measure, 1) if known and name != "control" else "–")
+            row.append(over_seeds_text(runs[0], measure, digits) if known and name != "control" else "–")
         rows += [row] * any(cell != "–" for cell in row[1:])
     return Table(
         [first, *(cell for one in measures.values() for cell in (one, "change"))], rows, provenance(record)

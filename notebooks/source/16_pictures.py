@@ -292,7 +292,11 @@ picture_results.pictures_table()
 picture_results.pictures_chart()
 
 # %% [markdown]
-# @@RESULT
+# The teaching runs from the drawer to the captioner, the reverse of lesson 15, where the model that *recognises* was the teacher. Back-translation and the game each add about 8 points of right captions. Self-training, in which the captioner learns from its own guesses, loses 6. DSL uses nothing unpaired, and changes nothing.
+#
+# The largest gain needs no training at all. In dual inference the captioner proposes a few captions, and the drawer says which of them best explains the picture. That lifts 38% to 64%. So the right caption was often among the captioner's guesses, and it took the drawer to tell which.
+#
+# Does the drawer get anything back? Its pixel error falls from 6.3 to 5.6 with back-translation, on every seed. But its drawings are named no better. So it has gained by one measure and not by the other, and a report should give both.
 #
 # ## The best of K drawings
 #
@@ -333,7 +337,7 @@ ceiling = {"the codec's ceiling": drawn["the codec's ceiling"]}
 figures.gallery(ceiling | ends, shown, "Live: eight random drawings of each, as the captioner ranks them")
 
 # %% [markdown]
-# The best and the worst are hard to tell apart. DALL·E's draws were different *pictures*, and so there was much to choose from. Our drawer has one picture in mind for a caption, and its draws differ only in their speckles. @@BEST
+# The best and the worst are hard to tell apart. DALL·E's draws were different *pictures*, and so there was much to choose from. Our drawer has one picture in mind for a caption, and its draws differ only in their speckles. So the recorded gain is small. The outside captioner names 60% of the chosen drawings, against 56% of single draws and 57% of the greedy ones, and the pixel error does not move.
 #
 # ## Cycles, and secret codes
 #
@@ -360,7 +364,7 @@ picture_views.free_explorer(shipped, emoji, "baby astronaut")
 # - Patches from a learned palette make a picture a sentence. The codec is a ceiling, so show it beside every drawing.
 # - A drawer that scores patches by their distance from what it wants can use ones that it has never used before.
 # - Test on new combinations of known words, and report one-offs apart. Split by picture, and not by name.
-# - @@SUM
+# - The direction that generalises better is the teacher. Here it is the drawer, through back-translation, and most of all through dual inference.
 # - Cycle consistency is a round trip. The wider its middle, the easier a secret code, so let an outsider judge.
 #
 # ## Reading
