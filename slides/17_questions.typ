@@ -60,10 +60,10 @@
 
 #slide([So a question needs three measures], notes: [
   BLEU compares with the real question. The outside answerer took no part in training. The last column counts questions that
-  hold their answer. The rule puts "what" into the sentence, which is easy to answer and no question at all.
+  hold their answer. The rule puts "what" into the sentence, which has the best round trip and the worst BLEU.
 ])[
   #v(1fr)
-  #recorded("asked_table", size: 15pt)
+  #recorded("asked_table", columns: ("questions by", "BLEU", "answered back, F1", "give it away, %"), size: 17pt)
   #v(1fr)
 ]
 

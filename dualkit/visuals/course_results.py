@@ -118,6 +118,16 @@ FINDINGS = [
         _of("unfiltered"),
     ),
     Finding(
+        "questions, 64 labels",
+        "a filter on top of that",
+        "only with a strong examiner",
+        "F1",
+        "questions",
+        "F1",
+        _of("filtered by FLAN-T5"),
+        "unfiltered",
+    ),
+    Finding(
         "search, no labels",
         "dual inference",
         "to reorder a shortlist",
@@ -145,4 +155,6 @@ def course_table() -> Table:
     """Means over the seeds and, for translation, over both directions."""
     names = ", ".join(dict.fromkeys(one.record for one in FINDINGS))
     header = ["pair", "method", "measure", "without", "with it", "when to use it"]
-    return Table(header, [_row(one) for one in FINDINGS], f"To reproduce: dualkit reproduce {names}")
+    return Table(
+        header, [_row(one) for one in FINDINGS], f"To reproduce: dualkit reproduce NAME, for {names}"
+    )

@@ -29,7 +29,8 @@ def asked_table() -> Table:
         rows.append(
             [name, mean_of(runs, "BLEU"), mean_of(runs, "answered back"), change, mean_of(runs, "gives away")]
         )
-    return Table(["questions by", "BLEU", "answered back, F1", "change (95%)", "give it away, %"], rows)
+    header = ["questions by", "BLEU", "answered back, F1", "change (95%)", "give it away, %"]
+    return Table(header, rows, f"To reproduce: {record.command}")
 
 
 def answers_chart() -> Picture:

@@ -40,7 +40,8 @@ def teaching_table() -> Table:
         runs = record.select(setting=ALL, method=name)
         lead = "{:+.1f} ({:+.1f} to {:+.1f})".format(*lead_of(runs[0], rival)) if rival else "–"
         rows.append([name, ", ".join(f"{run.metrics['top-1']:.1f}" for run in runs), lead])
-    return Table(["among all sentences", "top-1 of each seed", "over its control (95%)"], rows)
+    header = ["among all sentences", "top-1 of each seed", "over its control (95%)"]
+    return Table(header, rows, "To reproduce: dualkit reproduce search")
 
 
 def chosen_table() -> Table:

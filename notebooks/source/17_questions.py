@@ -164,7 +164,7 @@ taught = fmean(questions.round_trip(pupil, examples))
 lesson.conclude(
     taught - untaught,
     at_least=5,
-    then=f"On {len(examples)} questions from other articles, F1 has gone from {untaught:.0f} to {taught:.0f}.",
+    then=f"On {len(examples)} questions from other articles, F1 went from {untaught:.0f} to {taught:.0f}.",
     otherwise=f"In this run the pupil learned little: its F1 went from {untaught:.0f} to {taught:.0f}.",
 )
 
@@ -269,7 +269,12 @@ question_results.answers_table()
 question_results.answers_chart()
 
 # %% [markdown]
-# @@RESULT
+# Made-up questions work. With no filter at all they add 12 points of F1, from 31 to 43. The filter's share depends on who examines:
+#
+# - **FLAN-T5** keeps half of the questions, and adds 4 points more. It is ahead of no filter on all three seeds.
+# - **The pupil** keeps a quarter, and *loses* 7 of the 12. It has thrown away the very questions that it could not yet answer. Alberti's examiner was a strong model, and the recipe needs one.
+#
+# In the game, the asker draws fresh questions at every update and is rewarded when the answer comes back, while the pupil learns from them all. That adds 9 points, and takes far longer than making the questions once. And dual inference adds 5 to the control with no training: the asker chooses among the pupil's three best answers.
 #
 # ## The question that gives itself away
 #
@@ -306,7 +311,9 @@ lesson.conclude(
 question_results.asked_table()
 
 # %% [markdown]
-# @@ASKED
+# The game has not improved the asker, by any of the three. It has not found the trick either: 3% of its questions give the answer away, as the control's do. Eighty updates are few, and each has real questions too, so a longer game might go otherwise.
+#
+# But look at the rule, which only puts "what" in the answer's place. It has by far the best round trip, and by far the worst BLEU. It never says the answer, and still gives it away, by copying all the words around it. No one measure would have caught that.
 #
 # ## What have they seen?
 #
@@ -318,7 +325,7 @@ question_results.asked_table()
 #
 # - Asking and answering are a dual pair, given a passage. A long passage is read in overlapping windows, and the asker can choose among their answers.
 # - An encoder answers by pointing at a first and a last word. F1 gives part marks for an answer's words.
-# - @@SUM
+# - Made-up questions teach a weak answerer a great deal. A round-trip filter adds to that if its examiner is strong, and takes away if it is the pupil.
 # - A question that holds its answer makes a perfect round trip. Count those, and let an outsider answer.
 # - Say what a pretrained model has seen.
 #

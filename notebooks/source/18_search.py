@@ -318,7 +318,13 @@ figures.search_explorer(index, "Is there a place to sleep?")
 course_results.course_table()
 
 # %% [markdown]
-# @@COURSE
+# Three things run through it.
+#
+# - **Try back-translation first.** It helped on translation, speech, pictures and questions, and is the simplest of the methods that train. It failed once, in this lesson, where the learner was not short of data.
+# - **Ask the way back for a second opinion.** Dual inference needs no training. It gains most where the dual model knows something that the primal one does not, as the drawer knew the skin tones.
+# - **A reward has to earn its place.** The game clearly beat back-translation only on digits. Elsewhere it did about as well or worse, and cost more.
+#
+# These are small models on small data, and at another scale the order may change. What carries over is the way to find out: a control with the same start and updates, several seeds, and a judge from outside.
 #
 # ## Summary
 #
