@@ -320,7 +320,7 @@ course_results.course_table()
 # %% [markdown]
 # Three things run through it.
 #
-# - **Try back-translation first.** It helped on translation, speech, pictures and questions, and is the simplest of the methods that train. It failed once, in this lesson, where the learner was not short of data.
+# - **Try back-translation first.** It helped on translation, speech, pictures and questions, and is the simplest of the methods that train. It failed in this lesson, where the learner was not short of data.
 # - **Ask the way back for a second opinion.** Dual inference needs no training. It gains most where the dual model knows something that the primal one does not, as the drawer knew the skin tones.
 # - **A reward has to earn its place.** The game clearly beat back-translation only on digits. Elsewhere it did about as well or worse, and cost more.
 #
