@@ -5,7 +5,7 @@ HERE ?= $(COLAB_RELEASE_TAG)
 INSTALL_FOR_GPU = $(PYTHON) tools/install.py $(if $(HERE),--here)
 GPU = $(if $(HERE),$(PYTHON),$(BIN)/python) -m tools.gpu $(LESSONS) $(PARTS:%=--parts %) $(MINUTES:%=--minutes %)
 
-.PHONY: install lab test check lint notebooks assignments docs slides site wheel browser colab full-scale install-check gpu gpu-data gpu-rehearsal
+.PHONY: install lab test check release-check lint notebooks assignments docs slides site wheel browser colab full-scale install-check gpu gpu-data gpu-rehearsal
 
 lab: install  ## Open the course in JupyterLab
 	$(BIN)/dualkit lab
@@ -14,7 +14,10 @@ test: lint  ## Everything that CI runs: lint, types, all tests, and every lesson
 	$(BIN)/python -m pytest -n 2 -q
 
 check: lint  ## The quick part
-	$(BIN)/python -m pytest -n 2 -q tests -m "not slow"
+	$(BIN)/python -m pytest -n 2 -q tests -m "not slow and not release"
+
+release-check: install  ## The tests for which CI has no time
+	$(BIN)/python -m pytest -n 2 -q tests -m release --dist load
 
 lint: install
 	$(BIN)/ruff check .

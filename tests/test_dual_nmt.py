@@ -62,6 +62,7 @@ def test_a_finished_seed_is_kept_until_its_plan_changes(whole, tmp_path, monkeyp
         dual_nmt.one_seed(whole, "Toy", replace(TOY, paired_size=4), 0, tmp_path)
 
 
+@pytest.mark.release
 def test_every_arm_of_large_tries_the_grid_and_keeps_what_validates_best(whole, tmp_path, monkeypatch):
     update, rates = loop.update, Counter()
 

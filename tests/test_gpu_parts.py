@@ -99,6 +99,7 @@ def test_without_a_gpu_it_says_so():
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_a_lesson_in_two_parts_trains_what_it_does_in_one(tmp_path):
     def run(folder, seconds, source=LESSON):
         folder.mkdir(exist_ok=True)

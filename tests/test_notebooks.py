@@ -59,7 +59,10 @@ def test_a_lesson_has_its_parts(source):
 
 
 @pytest.mark.slow
-@every_lesson
+@pytest.mark.parametrize(
+    "source",
+    [pytest.param(one, id=one.stem, marks=[pytest.mark.release] * (one != SOURCES[2])) for one in SOURCES],
+)
 def test_the_solved_lesson_runs_alone_in_an_empty_folder(source, tmp_path):
     """Through its last exercise's section. nbval runs the rest, and `make full-scale` runs it solved."""
     notebook = assemble(source, solved=True)

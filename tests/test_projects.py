@@ -198,6 +198,7 @@ def torchrun(*words):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_two_processes_stay_equal_and_only_the_first_saves(tmp_path):
     torchrun("-m", "tests.replicas", tmp_path)
     first, second = (json.loads((tmp_path / f"{rank}.json").read_bytes()) for rank in (0, 1))

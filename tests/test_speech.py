@@ -183,6 +183,7 @@ def test_the_experiment_has_the_listener_hear_three_kinds_of_clip(tones, tmp_pat
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
+@pytest.mark.release
 def test_the_few_labels_experiment_gives_every_method_a_run_on_each_seed(tones, tmp_path, monkeypatch):
     settings = {"SMALL": TINY, "STRINGS": 4, "BATCH": 2, "SEEDS": (1,), "WARM": Schedule(2)}
     knobs = {name: (1,) if name == "stopped early" else two[:1] for name, two in few_labels.KNOBS.items()}

@@ -104,6 +104,7 @@ def test_the_way_back_is_learned_without_the_real_french_and_costs_the_way_there
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_every_method_goes_on_from_french_text_and_trains_only_the_way_back(
     small, folders, tmp_path, monkeypatch
 ):
