@@ -11,7 +11,7 @@ lab: install  ## Open the course in JupyterLab
 	$(BIN)/dualkit lab
 
 test: lint  ## Everything that CI runs: lint, types, all tests, and every lesson under nbval
-	$(BIN)/python -m pytest -n 2 -q
+	$(BIN)/python -m pytest -n 2 -q --no-loadscope-reorder
 
 check: lint  ## The quick part
 	$(BIN)/python -m pytest -n 2 -q tests -m "not slow and not release"
