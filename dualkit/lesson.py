@@ -78,10 +78,11 @@ def _install(extra: str) -> None:
     importlib.invalidate_caches()
 
 
-def start(scale: str = "quick", extra: str | None = None) -> Lesson:
+def start(scale: str = "quick", extra: str | None = None, full: str = "") -> Lesson:
     """Choose the device, seed torch, watch for unfinished cells, and say what the lesson will run on.
 
     On Colab it also installs the lesson's `extra`. Elsewhere, `make lab` has installed them all.
+    `full` tells the student what full scale does in this lesson.
     """
     if extra and os.environ.get("COLAB_RELEASE_TAG"):
         _install(extra)
@@ -91,13 +92,20 @@ def start(scale: str = "quick", extra: str | None = None) -> Lesson:
     cells.watch()
     card = f" ({torch.cuda.get_device_name(lesson.device)})" if lesson.device.type == "cuda" else ""
     print(f"Scale: {scale}. Device: {lesson.device}{card}. Seed: {lesson.seed}.")
-    if scale == "quick" and lesson.device.type == "cuda":
-        print('You have a GPU: set SCALE = "full" for the larger runs, of about 15 minutes.')
-    if scale == "full":
-        print("The text describes the quick scale, so your figures will differ from what it says.")
-    if scale == "full" and lesson.device.type == "cpu":
-        print("Full scale without a GPU can take an hour or more.")
+    _describe_full_scale(lesson, full)
     return lesson
+
+
+def _describe_full_scale(lesson: Lesson, full: str) -> None:
+    if lesson.scale == "quick":
+        if lesson.device.type == "cuda" and full:
+            print(f'You have a GPU. What SCALE = "full" changes here: {full}')
+        return
+    if full:
+        print(full)
+    print("The text describes the quick scale, so your figures may differ from what it says.")
+    if lesson.device.type == "cpu":
+        print("Without a GPU, the larger runs of some lessons take an hour or more.")
 
 
 def _whole_number(variable: str) -> int:

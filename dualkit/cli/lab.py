@@ -11,6 +11,8 @@ from pathlib import Path
 from dualkit.errors import DualkitError
 from dualkit.files import CHECKOUT, NOTEBOOKS
 
+LARGEST_MESSAGE = 2**33  # bytes; no browser sends more
+
 
 def copy_lessons(folder: Path) -> list[Path]:
     """Copy the lessons and solutions that `folder` lacks, and return the new files."""
@@ -37,6 +39,8 @@ def open_lab(folder: Path | None, browser: bool, port: int | None) -> int:
     # The course runs offline, so JupyterLab is not to ask the network for updates or extensions.
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     command += ["--LabApp.extension_manager=readonly"]
+    # A widget's upload is one message. At 10 MB, Jupyter would drop it and say nothing.
+    command += [f"--ServerApp.tornado_settings={{'websocket_max_message_size': {LARGEST_MESSAGE}}}"]
     command += [] if browser else ["--no-browser"]
     command += [f"--port={port}"] if port else []
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
@@ -45,7 +49,10 @@ def open_lab(folder: Path | None, browser: bool, port: int | None) -> int:
     path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     command.append(f"--ServerApp.root_dir={folder.resolve()}")
     startup = Path(__file__).parent.with_name("startup.py")  # for each kernel, before its first cell
-    server = subprocess.Popen(command, env={"PYTHONSTARTUP": str(startup), **os.environ, "PATH": path})
+    environment = {"PYTHONSTARTUP": str(startup), **os.environ}
+    environment["PATH"] = path
+    environment["DUALKIT_LARGE_UPLOADS"] = "1"  # so the widgets need not warn of Jupyter's limit
+    server = subprocess.Popen(command, env=environment)
     while True:
         try:
             return server.wait()

@@ -1,7 +1,7 @@
 """Widgets: controls over a picture. They use only what ipywidgets 7.7 and 8 both have."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -14,18 +14,22 @@ from dualkit.models.search import Search
 from dualkit.visuals.display import Picture, escape
 from dualkit.visuals.heatmaps import decoding_step, head_weights
 from dualkit.visuals.sentences import round_trip_picture, round_trips_picture, translation_picture
-from dualkit.visuals.stills import show_with_still
+from dualkit.visuals.stills import WORKING, show_with_still
 from dualkit.visuals.trees import beam_tree
 
 
 class Explorer:
     """Calls `draw` with the controls' values whenever one of them changes.
 
-    A notebook that is read without its kernel shows the first picture, as a still.
+    While it works it says so, and fades the old picture out. A notebook that is read
+    without its kernel shows the first picture, as a still.
     """
 
     def __init__(self, draw: Callable[..., Picture], **controls: Any) -> None:
-        self.draw, self.controls, self.view = draw, controls, widgets.HTML()
+        self.draw = draw
+        self.controls = controls
+        self.status = widgets.Label()
+        self.view = widgets.HTML()
         self.picture: Picture | None = None
         self._drawing = False
         self._drawn: dict[str, Any] | None = None
@@ -40,18 +44,41 @@ class Explorer:
         # `draw` may itself move a slider, and one control may move another.
         if self._drawing or (_change and self._values() == self._drawn):
             return
+        with self._working():
+            try:
+                self.picture = self.draw(**self._values())
+                self.view.value = self.picture.as_html()
+            except DualkitError as error:
+                self._complain(str(error))
+            # Jupyter hides a widget's errors in a log, so the old answer would stand.
+            except KeyboardInterrupt:
+                self._complain("Stopped. Change a control to try again.")
+                raise
+            except Exception as error:
+                self._complain(f"This failed with {type(error).__name__}: {error}")
+                raise
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
         self._drawing = True
+        self.status.value = "Working…"
+        self.view.add_class(WORKING)
         try:
-            self.picture = self.draw(**self._values())
-            self.view.value = self.picture.as_html()
-        except DualkitError as error:
-            self.picture, self.view.value = None, f'<p role="alert">{escape(str(error))}</p>'
+            yield
         finally:
-            self._drawing, self._drawn = False, self._values()
+            self.view.remove_class(WORKING)
+            self.status.value = ""
+            self._drawing = False
+            self._drawn = self._values()
+
+    def _complain(self, message: str) -> None:
+        self.picture = None
+        self.view.value = f'<p role="alert">{escape(message)}</p>'
 
     def _ipython_display_(self) -> None:
         controls = widgets.Box(list(self.controls.values()), layout={"flex_flow": "row wrap"})
-        show_with_still(widgets.VBox([controls, self.view]), self.picture, self.view.value)
+        whole = widgets.VBox([controls, self.status, self.view])
+        show_with_still(whole, self.picture, self.view.value)
 
 
 def sentence_box(text: str) -> Any:
