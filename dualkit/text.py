@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
 
 _TYPED_AS = {
     "‘’‚‛ʼ′´‹›": "'",
@@ -15,6 +17,15 @@ _TYPED_AS = {
 }
 _PLAIN = {character: plain for characters, plain in _TYPED_AS.items() for character in characters}
 
+# Other keyboards' keys for the same thing. The last two are Arabic's for Persian letters.
+_SAME_KEYS = {"``": '"', "''": '"', "`": "'", "--": "-", "。": ".", "ي": "ی", "ك": "ک"}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_SPACE_BESIDE_PUNCTUATION = re.compile(r" (?=[^\w ])|(?<=[^\w ]) ")
+
+_CODE_SIGN = re.compile(r"[={}]|\w[(\[]|\w_\w|</?\w+>|^\s*(import|return|#include) ")
+_OPENS_A_BLOCK = (":", "{", "[", "(", " do", " then")
+_NARROWEST_WRAP = 30  # characters; nobody wraps prose to fewer
+
 
 def normalize(text: str) -> str:
     """Compose accents, and turn every run of white space into one plain space."""
@@ -26,6 +37,71 @@ def plain_form(character: str) -> str:
     if unicodedata.decomposition(character).startswith(("<super>", "<sub>", "<fraction>")):
         return character  # 10² is not 102
     return _PLAIN.get(character, unicodedata.normalize("NFKC", character))
+
+
+def same_text_key(text: str) -> str:
+    """Equal for two texts that differ only in how they were typed.
+
+    That is in case, curly quotes, dashes, ligatures, and the spaces beside punctuation.
+    """
+    text = _NOT_ASCII.sub(lambda match: plain_form(match[0]), normalize(text))
+    for variant, usual in _SAME_KEYS.items():
+        text = text.replace(variant, usual)
+    return _SPACE_BESIDE_PUNCTUATION.sub("", normalize(text.casefold()))
+
+
+def keep_layout(text: str) -> str:
+    """Like `normalize`, but line breaks, indentation and the spaces within a line stay.
+
+    Every line break becomes a line feed. Only what cannot be seen goes: spaces at the
+    end of a line, and blank lines at either end of the text.
+    """
+    lines = re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", text))
+    return "\n".join(line.rstrip() for line in lines).strip("\n")
+
+
+def has_layout(texts: Iterable[str]) -> bool:
+    """Whether white space carries meaning in these texts, which are one side of a corpus.
+
+    It does if one text in a hundred is code of several lines, or if most texts are set
+    in lines on purpose, as verse and addresses are. Wrapped prose has no layout.
+    """
+    total = 0
+    code = 0
+    set_in_lines = 0
+    for text in texts:
+        total += 1
+        if "\n" not in text and "\r" not in text:
+            continue
+        lines = [line for line in keep_layout(text).split("\n") if line]
+        if len(lines) > 1:
+            code += _is_code(lines)
+            set_in_lines += not _is_wrapped_prose(lines)
+    return code > total / 100 or set_in_lines > max(total / 2, 2)
+
+
+def _is_code(lines: list[str]) -> bool:
+    for line, following in pairwise(lines):
+        if line.endswith(_OPENS_A_BLOCK) and _indent(following) > _indent(line):
+            return True
+    return sum(bool(_CODE_SIGN.search(line)) for line in lines) > len(lines) / 2
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_wrapped_prose(lines: list[str]) -> bool:
+    """Each line ends where its next word would not fit, or in the middle of a sentence."""
+    lines = [line.strip() for line in lines]
+    width = max(_NARROWEST_WRAP, *map(len, lines))
+    is_sentence = lines[-1].endswith((".", "!", "?"))
+    for line, following in pairwise(lines):
+        is_full = len(line) + 1 + len(following.split()[0]) > width
+        goes_on = is_sentence and following[0].islower()
+        if not (is_full or goes_on):
+            return False
+    return True
 
 
 def as_spreadsheet_text(cell: str) -> str:
