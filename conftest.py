@@ -24,7 +24,7 @@ os.environ["DUALKIT_RUNS"] = RUNS.name
 @pytest.fixture(autouse=True)
 def _without_the_users_data(request: Any, monkeypatch: Any) -> None:
     """Only the lessons read DUALKIT_DATA."""
-    if request.path.name != "test_notebooks.py":
+    if request.path.name != "test_solved_lessons.py":
         monkeypatch.delenv("DUALKIT_DATA", raising=False)
 
 

@@ -1,12 +1,11 @@
 """Every model with every method and every decoder, on each device that is here.
 
-Without a GPU, "meta" stands in. The models are on the CPU with its fast paths off, so they run the code that
-a GPU would. torch's default device is another, so a tensor that is made without a device fails when it meets
-them. And an RNN refuses a backward pass in eval mode, as cuDNN's does.
+The pretend GPU is always here. It has no mixed precision, so for that the CPU stands in, with its fast paths
+off.
 """
 
 import copy
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -18,10 +17,16 @@ from dualkit.corpora import Batches
 from dualkit.models import Beam, DualInference, Greedy, Sampling, load_pair, save_pair
 from dualkit.models.fast import plain_paths
 from dualkit.objectives import Supervised
+from dualkit.pretend_gpu import pretend_gpu
 from dualkit.training import Schedule, choose_device, train
 from tools.gpu.cases import SHAPES, Case
 
-ABSENT = {"meta": False, "cuda": not torch.cuda.is_available(), "mps": not torch.backends.mps.is_available()}
+ABSENT = {
+    "pretend": False,
+    "cpu": False,
+    "cuda": not torch.cuda.is_available(),
+    "mps": not torch.backends.mps.is_available(),
+}
 DEVICES = {
     name: pytest.param(name, id=f"on-{name}", marks=pytest.mark.skipif(absent, reason=f"no {name} here"))
     for name, absent in ABSENT.items()
@@ -29,30 +34,21 @@ DEVICES = {
 pytestmark = pytest.mark.filterwarnings("error:RNN module weights are not part of single")
 
 
-@contextmanager
-def like_a_gpu():
-    def refuse(_):
-        raise RuntimeError("cuDNN has no backward pass for an RNN that ran in eval mode.")
-
-    def watch(module, _, output):
-        if isinstance(module, nn.RNNBase) and not module.training and output[0].requires_grad:
-            output[0].register_hook(refuse)
-
-    with torch.device("meta"), plain_paths(), nn.modules.module.register_module_forward_hook(watch):
-        yield
-
-
 def place(name):
-    return ("cpu", like_a_gpu()) if name == "meta" else (name, nullcontext())
+    """The device to ask for, and what has to surround the code."""
+    if name == "pretend":
+        return "cuda", pretend_gpu()
+    return name, plain_paths() if name == "cpu" else nullcontext()
 
 
-@pytest.mark.parametrize("name", DEVICES.values())
+@pytest.mark.parametrize("name", [DEVICES["pretend"], DEVICES["cuda"], DEVICES["mps"]])
 @pytest.mark.parametrize("model", SHAPES)
 def test_every_method_and_decoder(model, name):
     device, surroundings = place(name)
-    case = Case(replace(SHAPES[model], dropout=0.1), device)
-    pair, corpus, searches = case.pair, case.corpus, (Greedy(), Beam(2), Sampling(2, seed=0))
+    searches = (Greedy(), Beam(2), Sampling(2, seed=0))
     with surroundings:
+        case = Case(replace(SHAPES[model], dropout=0.1), device)
+        pair, corpus = case.pair, case.corpus
         batches = case.batches()
         for _, objective in case.objectives():
             history = train(objective, batches, Schedule(2), None, [], device)
@@ -69,7 +65,7 @@ def test_every_method_and_decoder(model, name):
             assert evaluation.label_validator(pair, corpus.train)()["perplexity"] > 1
 
 
-@pytest.mark.parametrize("name", [DEVICES["meta"], DEVICES["cuda"]])
+@pytest.mark.parametrize("name", [DEVICES["cpu"], DEVICES["cuda"]])
 @pytest.mark.parametrize("precision", ["fp32", "fp16", "mixed"])
 @pytest.mark.parametrize("model", ["attention", "transformer"])
 @pytest.mark.filterwarnings("ignore:.*skipped")
@@ -86,15 +82,6 @@ def test_a_copy_trains_in_each_precision_and_its_checkpoint_opens_on_the_cpu(
     save_pair(pair, tmp_path / "pair")
     loaded = load_pair(tmp_path / "pair", "cpu")
     assert all(torch.allclose(p.cpu(), q, atol=0.01) for p, q in zip(pair.parameters(), loaded.parameters()))
-
-
-def test_the_stand_in_fails_where_a_gpu_would(make_pair):
-    pair, tokens = make_pair(), torch.tensor([[4, 2]])
-    with like_a_gpu():
-        with pytest.raises(RuntimeError, match="device"):
-            tokens + torch.arange(2)
-        with pytest.raises(RuntimeError, match="eval mode"):  # the CPU's fast path would skip the RNN
-            pair.eval().primal.log_prob(tokens, tokens).total.sum().backward()
 
 
 def test_the_search_for_random_signs_flattens_the_rnns_of_its_copies(make_pair, corpus, monkeypatch):

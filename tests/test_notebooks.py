@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from dualkit.files import CHECKOUT, NOTEBOOKS
-from tools.build_notebooks import SOURCES, assemble, execute
+from tools.build_notebooks import SOURCES, assemble
 
 every_lesson = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 
@@ -56,23 +56,6 @@ def test_a_lesson_has_its_parts(source):
     text = nbformat.writes(notebook)
     assert len(text.encode()) < 1e6 and "jupyter.widget" not in text
     assert str(CHECKOUT) not in text and "/tmp/" not in text
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "source",
-    [pytest.param(one, id=one.stem, marks=[pytest.mark.release] * (one != SOURCES[2])) for one in SOURCES],
-)
-def test_the_solved_lesson_runs_alone_in_an_empty_folder(source, tmp_path):
-    """Through its last exercise's section. nbval runs the rest, and `make full-scale` runs it solved."""
-    notebook = assemble(source, solved=True)
-    last = max(n for n, cell in enumerate(notebook.cells) if "solution" in cell.metadata.get("tags", []))
-    end = next(n for n, cell in enumerate(notebook.cells) if n > last and re.search("(?m)^## ", cell.source))
-    del notebook.cells[end:]
-    execute(notebook, tmp_path, DUALKIT_MAX_STEPS="4", DUALKIT_STRICT="")
-    said = [o.get("text") or o.data["text/plain"] for cell in notebook.cells for o in cell.get("outputs", [])]
-    exercises = sum("solution" in cell.metadata.get("tags", []) for cell in notebook.cells)
-    assert "".join(said).count("✓ Correct") == exercises
 
 
 @pytest.mark.slow

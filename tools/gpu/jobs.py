@@ -45,9 +45,10 @@ class Part:
 
 
 def device_tests(part: Part) -> list[Run]:
-    stand_in = "meta" if part.environment["DUALKIT_DEVICE"] == "cpu" else "cuda"
+    device = "pretend" if part.environment["DUALKIT_DEVICE"] == "cpu" else "cuda"
+    files = ["tests/test_devices.py", "tests/test_pretend_gpu.py"]
     report, started = part.folder / "report.xml", time.monotonic()
-    part.python("pytest", "-q", "tests/test_devices.py", "-k", f"on-{stand_in}", f"--junitxml={report}")
+    part.python("pytest", "-q", *files, "-k", f"on-{device}", f"--junitxml={report}")
     counts = ElementTree.parse(report).getroot()[0].attrib
     if int(counts["skipped"]):
         raise Failure(f"{counts['skipped']} tests were skipped.")
