@@ -262,7 +262,7 @@ def test_another_encoding_is_guessed_aloud_until_it_is_named(text, encoding, wri
         (zipped({"xl/workbook.xml": "<"}), {}, "damaged workbook"),
         (workbook(A=PAIRS, B=PAIRS), {}, "several tables"),
         (b"\xd0\xcf\x11\xe0 old", {}, "old Excel"),
-        (b"\x89PNG\0\0\0\0\0\0\0\0", {}, "not look like text"),
+        (b"\x89PNG\0\0\0\0\0\0\0\0", {}, "is a picture"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
 )

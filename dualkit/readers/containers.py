@@ -17,10 +17,19 @@ MAX_RATIO = 100  # of a large file's unpacked size to its packed one
 ZIP, PARQUET = (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1\x15"  # how they begin
 _PAPERWORK = re.compile(r"(^|/)(__MACOSX/|\.|_about|readme|licen[cs]e|copying|citation)", re.IGNORECASE)
 _NO_LANGUAGE = re.compile(r"(?i)txt|[tc]sv|jsonl?|xlsx|parquet|tmx|[pm]o|md|train|dev|val|valid|test")
+# What is no text, by how it begins.
 _NOT_READ = {
     "an old Excel or Word file, or one with a password": rb"\xd0\xcf\x11\xe0",
     "a PDF": rb"%PDF-",
-    "a tar, bzip2, xz, 7z or RAR archive": rb"(?s)BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]",
+    "an RTF document": rb"\{\\rtf1",
+    "a tar, bzip2, xz, 7z or RAR archive": rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]",
+    "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|\0...ftyp(hei|mif|avi)",
+    "sound or video": rb"RIFF....(WAVE|AVI )|ID3[\2-\4]|fLaC|OggS\0|\x1aE\xdf\xa3|\0...ftyp",
+}
+_PACKED = {
+    "a zip archive or an office document": rb"PK\x03\x04|PK\x05\x06",
+    "a gzip archive": rb"\x1f\x8b",
+    "a Parquet table": PARQUET,
 }
 
 
@@ -74,9 +83,20 @@ def _read(name: str, stream: IO[bytes] | gzip.GzipFile, packed: int = MAX_BYTES)
         require_small(name, pieces.tell(), packed, lines)
     if (content := pieces.getvalue()).startswith(b"\x1f\x8b"):
         return _read(name, gzip.GzipFile(fileobj=io.BytesIO(content)), min(packed, len(content)))
-    if kind := next((kind for kind, start in _NOT_READ.items() if re.match(start, content)), None):
-        raise DualkitError(f"{name} is {kind}. Unpack it, or save it as text, CSV or xlsx.")
-    return File(name, content)
+    file = File(name, content)
+    _refuse_kinds(file, _NOT_READ, "Give its text in a text, CSV or xlsx file.")
+    return file
+
+
+def require_text(file: File) -> None:
+    """Refuse a PDF, a picture, an archive and their like, by what they are."""
+    _refuse_kinds(file, _NOT_READ | _PACKED, "Give a plain text file, such as a .txt.")
+
+
+def _refuse_kinds(file: File, kinds: dict[str, bytes], advice: str) -> None:
+    for kind, start in kinds.items():
+        if re.match(start, file.content, re.DOTALL):
+            raise DualkitError(f"{file.name} is {kind}, not plain text. {advice}")
 
 
 def _unzip(file: File, part: str | None, languages: Sequence[str]) -> list[File]:

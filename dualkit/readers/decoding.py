@@ -1,47 +1,72 @@
-"""From bytes to lines of text."""
+"""From bytes to lines of text. Nothing else in dualkit decodes a user's text."""
 
 import re
+import warnings
 from itertools import islice
 from pathlib import Path
 
 from dualkit.errors import DualkitError
 from dualkit.readers.columns import is_header
-from dualkit.readers.containers import PARQUET, ZIP, File, unpack
+from dualkit.readers.containers import PARQUET, ZIP, File, require_text, unpack
 from dualkit.readers.delimited import fitting_marks, may_be_prose
 from dualkit.readers.reading import SAMPLE, clean, warn
-from dualkit.readers.structured import reader_of
+from dualkit.readers.structured import declared_encoding, reader_of
 
-_MARKS = {"UTF-32": (b"\xff\xfe\0\0", b"\0\0\xfe\xff"), "UTF-16": (b"\xff\xfe", b"\xfe\xff")}
-_DECLARED = re.compile(rb"(?:^<\?xml[^>]*encoding=.|text/plain; charset=(?!CHARSET))(?!(?i:utf))([\w-]+)")
-_SUPERSETS = {"ISO-8859-1": "Windows-1252", "GB2312": "GB18030"}  # for what lies beyond chardet's sample
+GUESSED_FROM = 100_000  # bytes, around the first that is not ASCII
 
 
 def decode(file: File, encoding: str | None = None) -> tuple[str, str]:
-    """The text, and its encoding. What is not UTF-8, and does not say what it is, is guessed aloud."""
-    name, content = file
-    encoding = encoding or next((found for found, marks in _MARKS.items() if content.startswith(marks)), None)
-    start = 0  # of the first bytes that are not UTF-8
+    """The text, and its encoding: the one that is named, or UTF-8, or chardet's guess."""
+    require_text(file)
+    is_guess = False
+    if not encoding:
+        encoding, is_guess = _find_encoding(file)
     try:
-        if encoding or content[:4096].count(0) < 4:  # UTF-16 without its mark can pass for UTF-8
-            return content.decode(encoding or "UTF-8").removeprefix("\ufeff"), encoding or "UTF-8"
+        text = file.content.decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise DualkitError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or gb18030.") from None
     except UnicodeDecodeError as error:
-        start = error.start
-    line, lossy = content.count(b"\n", 0, start) + 1, content.decode(errors="replace")
-    if encoding:
-        raise DualkitError(f"Line {line:,} of {name} is not {encoding}. Name its encoding with --encoding.")
-    if declared := _DECLARED.search(content[:4096]):  # by TMX or gettext
-        return decode(file, declared[1].decode())
-    if len(lossy) - len(lossy.encode("ascii", "ignore")) > 2 * lossy.count("\ufffd"):
-        raise DualkitError(f"Line {line:,} of {name} is damaged, or is not UTF-8 as the rest is. Mend it.")
+        line = file.content.count(b"\n", 0, error.start) + 1
+        raise DualkitError(
+            f"Line {line:,} of {file.name} is damaged, or is not {encoding}. "
+            "Mend it, or name the file's encoding with --encoding."
+        ) from None
+    if is_guess:
+        warn(
+            f"The encoding of {file.name} is guessed to be {encoding}. "
+            "If letters look wrong, save it as UTF-8 or use --encoding."
+        )
+        return text, f"{encoding} (a guess; --encoding names another)"
+    return text, encoding
+
+
+def _find_encoding(file: File) -> tuple[str, bool]:
+    """The encoding, and whether it is a guess."""
+    if _is_meant_as_utf8(file.content):
+        return "UTF-8", False
+    if declared := declared_encoding(file.content):
+        return declared, False
+
     import chardet  # not above: most files are UTF-8
 
-    if not (guess := chardet.detect(content[max(start - 1000, 0) : start + 200_000])["encoding"]):
-        raise DualkitError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
-    text, found = decode(file, _SUPERSETS.get(guess, guess))
-    warn(f"The encoding of {name} is guessed to be {found}. If letters look wrong, use --encoding.")
-    return text, f"{found} (a guess; --encoding names another)"
+    first = re.search(rb"[\x80-\xff]", file.content)
+    start = max(first.start() - GUESSED_FROM // 2, 0) // 4 * 4 if first else 0  # between characters
+    sample = file.content[start : start + GUESSED_FROM]
+    # chardet 7 prefers another name for this option, which Colab's chardet 5 lacks.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        found = chardet.detect(sample, should_rename_legacy=True)
+    if not found["encoding"]:
+        raise DualkitError(f"{file.name} does not look like text. If it is, save it as UTF-8.")
+    return found["encoding"], found["confidence"] < 1
+
+
+def _is_meant_as_utf8(content: bytes) -> bool:
+    """Also with a damaged line, which is then named. A guess would spoil all the others."""
+    if re.search(rb"\0[^\0]\0", content[:GUESSED_FROM]):  # UTF-16 can pass for UTF-8
+        return False
+    lines = [line for line in content.split(b"\n") if not line.isascii()]
+    ends = lines[:1] + lines[-1:]
+    return not lines or any(line.decode(errors="replace").encode() == line for line in ends)
 
 
 def split_lines(text: str) -> list[str]:

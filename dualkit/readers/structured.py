@@ -17,6 +17,13 @@ Records = Iterable[tuple[int, Any]]  # dicts or lists, each with its line's numb
 MAX_COLUMNS, MAX_ROWS = 200, 2**20  # the second is all that a sheet can have
 _UNITS, _XML_LANG = ("{*}header", "{*}tu"), "{http://www.w3.org/XML/1998/namespace}lang"
 _OPENS_JSON = re.compile(r'(\{\s*"[^"]*"\s*:|\[\s*("|\{|\[|$)|\{$)')
+_DECLARED = re.compile(rb"(?:^<\?xml[^>]*encoding=.|text/plain; charset=(?!CHARSET))(?!(?i:utf))([\w-]+)")
+
+
+def declared_encoding(content: bytes) -> str | None:
+    """What the head of a TMX or gettext file says that it is, unless that is Unicode."""
+    declaration = _DECLARED.search(content[:4096])
+    return declaration[1].decode() if declaration else None
 
 
 def reader_of(lines: list[str]) -> Callable[[list[str], Reading], Records] | None:
