@@ -8,6 +8,7 @@ dependencies:
   - pytorch>=2.6
   - ipywidgets>=7.7
   - jupyterlab>=4.2
+  - librosa>=0.11 # pip has no llvmlite, which it needs, for an Intel Mac
   - matplotlib-base>=3.10
   - numpy>=2.0
   - pooch>=1.8
@@ -17,4 +18,4 @@ dependencies:
   - typer>=0.15
   - pip
   - pip:
-      - -e .[lab,dev]
+      - -e .[lab]

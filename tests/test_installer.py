@@ -69,7 +69,7 @@ def course(tmp_path, monkeypatch):
 def test_each_machine_gets_its_torch(machine, gpu, reachable, build, version, course, capsys):
     course.gpu, course.reachable = gpu, reachable
     course.venv.mkdir()
-    install.install_packages(Path("python"), machine, course.root)
+    install.install_packages(Path("python"), machine, course.root, ["lab", "dev"])
     *first, rest = course.installs
     assert [(one[1], one[-1]) for one in first] == (
         [(f"https://torch.invalid/{build}", "torch==2.13.0")] if build else []
@@ -92,7 +92,7 @@ def test_each_machine_gets_its_torch(machine, gpu, reachable, build, version, co
 def test_a_machine_without_a_torch_is_told_before_anything_is_made(machine, advice, course, monkeypatch):
     monkeypatch.setattr(install, "describe", lambda python: machine if python.exists() else None)
     with pytest.raises(SystemExit, match=advice):
-        install.into_venv(course.root)
+        install.into_venv(course.root, ["lab"])
     assert not course.venv.exists()
 
 
@@ -110,6 +110,7 @@ def test_its_numbers_are_those_of_the_project():
     files = importlib.metadata.distribution("torch").read_text("RECORD") or ""
     assert max(len(line.split(",")[0]) for line in files.split("\n")) <= install.DEEPEST
     project = tomllib.loads((install.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert set(install.EXTRAS) <= set(project["optional-dependencies"])
     assert project["requires-python"] == f">={install.PYTHONS[0]}"
 
 
@@ -122,7 +123,7 @@ def test_an_old_python_can_read_it():
 def test_it_installs_again_only_after_a_change_or_a_failure(course):
     def installs():
         course.installs.clear()
-        install.into_venv(course.root)
+        install.into_venv(course.root, ["lab"])
         return bool(course.installs)
 
     course.failing = True
@@ -134,10 +135,30 @@ def test_it_installs_again_only_after_a_change_or_a_failure(course):
     assert [installs(), installs()] == [True, False]
 
 
+def test_a_tool_is_installed_when_it_is_first_needed(course):
+    def asked_of_pip(*extras):
+        course.installs.clear()
+        install.into_venv(course.root, list(extras))
+        return course.installs[-1][-1].removeprefix(str(course.root)) if course.installs else None
+
+    assert asked_of_pip("lab") == "[lab]"
+    assert asked_of_pip("site") == "[lab,site]"
+    assert asked_of_pip("lab") is None
+    assert asked_of_pip("dev") == "[dev,lab,site]"
+    assert asked_of_pip("slides") is None
+
+
+@posix
+def test_a_new_environment_has_the_command_pip(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    install.install_pip(tmp_path / "bin" / "python")
+    assert str(tmp_path) in install.output(tmp_path / "bin" / "pip", "--version")
+
+
 @posix
 @pytest.mark.parametrize("fault", ["gone", "old", "moved"])
 def test_a_stale_environment_is_made_again_and_other_files_stay(fault, course):
-    install.into_venv(course.root)
+    install.into_venv(course.root, ["lab"])
     for name in ("notes.txt", "lib/stale"):
         (course.venv / name).write_text("text")
     root, python = course.root, course.venv / "bin" / "python"
@@ -149,7 +170,7 @@ def test_a_stale_environment_is_made_again_and_other_files_stay(fault, course):
         (course.venv / ".ready").unlink()
         python.write_text("""#!/bin/sh\necho '[[3, 9], "linux", "x86_64", "2.36"]'""")
         python.chmod(0o755)
-    install.into_venv(root)
+    install.into_venv(root, ["lab"])
     assert install.describe(root / ".venv/bin/python") == install.describe(Path(sys.executable))
     assert (root / ".venv/notes.txt").exists() and not (root / ".venv/lib/stale").exists()
 
@@ -166,14 +187,14 @@ def test_what_is_not_its_environment_is_left_alone(kind, course, tmp_path):
         (tmp_path / "other/pyvenv.cfg").write_text("")
         course.venv.symlink_to(tmp_path / "other")
     with pytest.raises(SystemExit, match="try again"):
-        install.into_venv(course.root)
+        install.into_venv(course.root, ["lab"])
     assert mine.read_text() == "mine" and course.installs == []
 
 
 def test_here_it_sets_no_pins_and_asks_pip_once(course):
     install.into_this_python(course.root)
     install.into_this_python(course.root)
-    assert course.installs == [["--quiet", "-e", f"{course.root}[dev]"]] and not course.venv.exists()
+    assert course.installs == [["--quiet", "-e", f"{course.root}[pairs,test]"]] and not course.venv.exists()
 
 
 def test_without_a_gpu_make_gpu_stops_before_it_installs(tmp_path):

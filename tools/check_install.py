@@ -15,7 +15,8 @@ CHECKPOINTS = "from dualkit.models import *; print(len([load_pair(name) for name
 
 def check(source: str, folder: Path) -> None:
     python = environment(folder / "environment")
-    run(python, "-m", "pip", "install", "--quiet", "-c", ROOT / "constraints.txt", source, "jupyterlab")
+    requirement = f"dualkit[lab] @ {source}"  # as the docs give it
+    run(python, "-m", "pip", "install", "--quiet", "-c", ROOT / "constraints.txt", requirement)
     loaded = int(run(python, "-c", CHECKPOINTS, cwd=folder))
     assert loaded == len(list(ROOT.glob("data/checkpoints/*/checkpoint.json"))), "a checkpoint is missing"
     print(run(python.with_stem("dualkit"), "demo", cwd=folder))

@@ -1,4 +1,7 @@
-"""Installs the course into .venv, unless it is there already: `python tools/install.py`.
+"""Installs the course into .venv, unless it is there already: `python tools/install.py [EXTRA ...]`.
+
+The extras are those of pyproject.toml. `lab` is all that a student needs, and is always installed. With none
+named, it also installs `dev`: the tools that test and change the course.
 
 It needs nothing but the standard library, and has to start on a Python as old as 3.6, to say that this is
 too old. DUALKIT_TORCH_INDEX names another index for torch, such as a mirror or that of an older CUDA.
@@ -17,6 +20,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # those that the pinned torch is built for
+EXTRAS = ("lab", "notebooks", "test", "lint", "browser", "site", "slides", "wheel", "dev")
 TORCH_INDEXES = "https://download.pytorch.org/whl/"
 OLD_MAC_TORCH = "2.11.0"  # the last that is built for macOS 13 and older
 PATIENCE = 15  # seconds, for an index to answer
@@ -123,7 +127,17 @@ def install_torch(python: Path, requirement: str, index: str) -> bool:
     return bool(answers) and succeeds(*pip, "install", *there, "--retries", 2, "--no-deps", requirement)
 
 
-def install_packages(python: Path, machine: Machine, root: Path) -> None:
+def install_pip(python: Path) -> None:
+    """With its command, or in the activated environment `pip install` would go to another Python."""
+    has_module = output(python, "-m", "pip", "--version")
+    if not has_module and not output(python, "-m", "ensurepip", "--default-pip", timeout=600):
+        sys.exit("This Python cannot install pip. On Debian or Ubuntu, run: sudo apt install python3-venv")
+    has_command = python.with_name("pip" + python.suffix).exists()
+    if has_module and not has_command:
+        output(python, "-m", "pip", "install", "--force-reinstall", "pip", timeout=600)
+
+
+def install_packages(python: Path, machine: Machine, root: Path, extras: "list[str]") -> None:
     pins = (root / "constraints.txt").read_text(encoding="utf-8")
     if machine.system == "darwin" and machine.release < (14,):
         pins = re.sub(r"(?m)^torch==.*", f"torch=={OLD_MAC_TORCH}", pins)
@@ -132,7 +146,8 @@ def install_packages(python: Path, machine: Machine, root: Path) -> None:
     if index and not install_torch(python, re.findall(r"(?m)^torch==\S+", pins)[0], index):
         usual = "with about 3 GB of CUDA libraries" if machine.system == "linux" else "for the CPU alone"
         print(f"torch could not be had from {index}. Taking pip's usual build, {usual}.", flush=True)
-    if not succeeds(python, "-m", "pip", "install", "-c", constraints, "-e", f"{root}[lab,dev]"):
+    course = f"{root}[{','.join(extras)}]"
+    if not succeeds(python, "-m", "pip", "install", "-c", constraints, "-e", course):
         sys.exit("pip could not install the course, and says why above. The same command tries again.")
 
 
@@ -145,12 +160,16 @@ def read_stamp(path: Path) -> "list[str]":
     return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
 
 
-def into_venv(root: Path) -> None:
+def into_venv(root: Path, extras: "list[str]") -> None:
     venv = root / ".venv"
     python = venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    stamp, wanted = venv / ".ready", [str(venv.resolve()), fingerprint(root)]
-    machine, found = describe(python), read_stamp(stamp)
-    if machine and found == wanted:
+    machine = describe(python)
+    stamp = venv / ".ready"  # its lines: the place, the fingerprint, and the extras that are installed
+    found = read_stamp(stamp)
+    wanted = [str(venv.resolve()), fingerprint(root)]
+    installed = set(found[2:])
+    has_the_extras = "dev" in installed or installed >= set(extras)
+    if machine and found[:2] == wanted and has_the_extras:
         return
     moved = bool(found) and found[0] != wanted[0]  # its scripts still name the old place
     if not machine or moved or obstacle(machine, venv):
@@ -160,10 +179,10 @@ def into_venv(root: Path) -> None:
         clear(venv)
         if not succeeds(sys.executable, "-m", "venv", "--without-pip", venv):
             sys.exit(f"{venv} could not be made.")
-    if not output(python, "-m", "pip", "--version") and not output(python, "-m", "ensurepip", timeout=600):
-        sys.exit("This Python cannot install pip. On Debian or Ubuntu, run: sudo apt install python3-venv")
-    install_packages(python, machine, root)
-    stamp.write_text("\n".join(wanted), encoding="utf-8")
+    install_pip(python)
+    extras = sorted({"lab", *installed, *extras})  # the earlier ones too, so that they follow their pins
+    install_packages(python, machine, root, extras)
+    stamp.write_text("\n".join(wanted + extras), encoding="utf-8")
     print(f"Installed. This opens the lessons: {python.with_name('dualkit').relative_to(root)} lab")
 
 
@@ -172,7 +191,7 @@ def into_this_python(root: Path) -> None:
     stamp, wanted = root / "build" / "installed-here", [sys.executable, fingerprint(root)]
     if read_stamp(stamp) == wanted and output(sys.executable, "-m", "pip", "show", "dualkit"):
         return
-    if not succeeds(sys.executable, "-m", "pip", "install", "--quiet", "-e", f"{root}[dev]"):
+    if not succeeds(sys.executable, "-m", "pip", "install", "--quiet", "-e", f"{root}[pairs,test]"):
         sys.exit("pip could not install the course, and says why above.")
     stamp.parent.mkdir(exist_ok=True)
     stamp.write_text("\n".join(wanted), encoding="utf-8")
@@ -180,15 +199,22 @@ def into_this_python(root: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("extras", nargs="*", metavar="EXTRA", help="such as lab; by default, all of them")
     parser.add_argument("--here", action="store_true", help="install into this Python, and keep its torch")
     parser.add_argument("--needs-gpu", action="store_true", help="stop at once if there is no NVIDIA GPU")
     options = parser.parse_args()
+    for extra in options.extras:
+        if extra not in EXTRAS:
+            parser.error(f"There is no extra {extra!r}. Choose from: {', '.join(EXTRAS)}.")
     if options.needs_gpu and not has_nvidia_gpu():
         sys.exit(
             "nvidia-smi finds no NVIDIA GPU here. On Colab, choose one under Runtime, Change runtime type. "
             "`make gpu-rehearsal` runs the same code on the CPU."
         )
-    (into_this_python if options.here else into_venv)(ROOT)
+    if options.here:
+        into_this_python(ROOT)
+    else:
+        into_venv(ROOT, options.extras or ["dev"])
 
 
 if __name__ == "__main__":
