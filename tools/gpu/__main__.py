@@ -18,35 +18,21 @@ from typing import Any
 import torch
 
 from dualkit import DualkitError
-from dualkit.corpora import load_multi30k, load_polarity
 from dualkit.corpora.downloads import data_folder
 from dualkit.experiments import Record, Run
 from dualkit.experiments.records import describe_commit, describe_hardware
-from dualkit.experiments.way_back import french, setting
 from dualkit.files import write_atomically
 from dualkit.kept import slug
-from dualkit.pretrained import hub
-from dualkit.questions import load_xquad
-from dualkit.speech import digits
 from dualkit.training import choose_device
 from dualkit.training.precision import choose_precision
 from dualkit.visuals.gpu_results import gpu_table
 from tools.build_notebooks import SOURCES, assemble, choose_sources
 from tools.environments import ROOT
+from tools.fetch import fetch_for_full_scale
 from tools.gpu import jobs
 
 Job = Callable[[jobs.Part], list[Run] | None]
 REHEARSAL_STEPS = 4
-
-
-def fetch() -> None:
-    for language in ("fr", "de"):
-        load_multi30k("en", language)
-    load_polarity()
-    digits.recordings()
-    load_xquad()
-    for model in (setting.MODEL, french.JUDGE, hub.SMALL_ENCODER, hub.SMALL_WRITER):
-        hub.find(model)
 
 
 def solved_lesson(source: Path, part: jobs.Part) -> list[Run] | None:
@@ -152,7 +138,7 @@ def main() -> None:
         )
     wanted: dict[str, Job] = {"tests": jobs.device_tests, "agreement": jobs.agreement}
     wanted |= {source.stem: partial(solved_lesson, source) for source in choose_sources(options.lessons)}
-    fetch()
+    fetch_for_full_scale()
     print(f"The corpora are in {data_folder()}.", flush=True)
     if not options.fetch:
         device = choose_device("cpu" if options.rehearse else "cuda")

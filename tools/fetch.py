@@ -1,0 +1,31 @@
+"""Downloads what the lessons need, and fails if any of it is missing: `python -m tools.fetch`."""
+
+import sys
+
+from dualkit import DualkitError
+from dualkit.corpora import load_multi30k, load_polarity
+from dualkit.experiments.way_back import french, setting
+from dualkit.pretrained import hub
+from dualkit.questions import load_xquad
+from dualkit.speech import digits
+
+
+def fetch_for_quick_scale() -> None:
+    digits.recordings()
+    load_xquad()
+    for model in (setting.MODEL, french.JUDGE, hub.SMALL_ENCODER, hub.SMALL_WRITER):
+        hub.find(model)
+
+
+def fetch_for_full_scale() -> None:
+    fetch_for_quick_scale()
+    for language in ("fr", "de"):
+        load_multi30k("en", language)
+    load_polarity()
+
+
+if __name__ == "__main__":
+    try:
+        fetch_for_quick_scale()
+    except DualkitError as error:
+        sys.exit(str(error))
