@@ -6,6 +6,7 @@ This module loads nothing heavy, since `dualkit lab` has every kernel import it.
 """
 
 import ast
+import sys
 import traceback
 from collections.abc import Iterator
 from types import TracebackType
@@ -14,6 +15,10 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 
 STOPPED = "Stopped. Half a run would mislead, so this cell has no result. Run it again before you go on."
+RESTART = (
+    "Stop fell inside an import, and left a library half loaded. Restart, and run the cells from the top.\n"
+    "In JupyterLab that is Kernel, Restart Kernel. In Colab it is Runtime, Restart session."
+)
 UNFINISHED = "`{name}` comes from a cell that did not finish. Run that cell again, and then this one."
 MISSING = (
     "`{name}` is not defined yet. Run the cells above first: a restart forgets all that they made.\n"
@@ -68,10 +73,29 @@ def _after_cell(result: Any) -> None:
 
 def _explain(shell: Any, kind: type, error: Any, trace: TracebackType, tb_offset: int | None = None) -> None:
     *_, (frame, _) = traceback.walk_tb(trace)
-    if issubclass(kind, KeyboardInterrupt):
+    if issubclass(kind, KeyboardInterrupt) and _was_importing(shell, trace):
+        error._render_traceback_ = lambda: [RESTART]
+        if _remind_to_restart not in shell.events.callbacks["post_run_cell"]:
+            shell.events.register("post_run_cell", _remind_to_restart)
+    elif issubclass(kind, KeyboardInterrupt):
         error._render_traceback_ = lambda: [STOPPED]
     elif error.name and frame.f_globals is shell.user_global_ns and kind is NameError:
         advice = (UNFINISHED if error.name in _unfinished else MISSING).format(name=error.name)
         line = traceback.extract_tb(trace)[-1].line
         error._render_traceback_ = lambda: [advice, "", f"NameError in: {line}"]
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
+
+
+def _was_importing(shell: Any, trace: TracebackType) -> bool:
+    """Whether the top level of a module, other than the notebook's own, was running."""
+    return any(
+        frame.f_code.co_name == "<module>" and frame.f_globals is not shell.user_global_ns
+        for frame, _ in traceback.walk_tb(trace)
+    )
+
+
+def _remind_to_restart(result: Any) -> None:
+    """A half-loaded library fails later, in ways that do not name the cause."""
+    error = result and result.error_in_exec
+    if error and not isinstance(error, KeyboardInterrupt):
+        print(RESTART, file=sys.stderr)

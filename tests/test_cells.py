@@ -136,3 +136,18 @@ def test_a_folder_outlives_the_kernel_beside_the_notebook(tmp_path, monkeypatch)
     assert start().folder("mine") == Path("runs/mine") and Path("runs/mine/run").read_text() == "kept"
     monkeypatch.setenv("DUALKIT_RUNS", str(tmp_path / "drive"))
     assert start().folder("mine") == tmp_path / "drive" / "mine"
+
+
+def test_stop_inside_an_import_asks_for_a_restart_then_and_at_later_errors(
+    shell, capsys, tmp_path, monkeypatch
+):
+    (tmp_path / "slow_library.py").write_text("raise KeyboardInterrupt")
+    monkeypatch.syspath_prepend(tmp_path)
+    shell.run_cell("import slow_library")
+    said = capsys.readouterr().out
+    assert cells.RESTART in said and cells.STOPPED not in said
+
+    shell.run_cell("1 + 1")
+    assert capsys.readouterr().err == ""
+    shell.run_cell("import os; os.half_loaded")
+    assert cells.RESTART in capsys.readouterr().err
