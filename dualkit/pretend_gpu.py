@@ -7,6 +7,7 @@ each operation is held to CUDA's rules on which devices may meet.
 It cannot see kernels, memory, speed, autocast, or what happens inside a backward pass.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -43,11 +44,19 @@ class DeviceMistake(RuntimeError):
 @contextmanager
 def pretend_gpu() -> Iterator[None]:
     with (
+        patch("torch.cuda.is_available", _dualkit_is_asking),
+        patch("torch.cuda.get_device_name", lambda device=None: "a pretend GPU"),
         patch("torch.Generator", _Generator),
         patch("torch.backends.cudnn.is_acceptable", lambda tensor: False),
         _Mode(),
     ):
         yield
+
+
+def _dualkit_is_asking() -> bool:
+    """If torch itself heard that there is a GPU, it would try to start its driver."""
+    caller = sys._getframe(1).f_globals.get("__name__", "")
+    return caller.startswith("dualkit.")
 
 
 class _Generator(torch.Generator):

@@ -1,3 +1,4 @@
+import copy
 import math
 from dataclasses import replace
 
@@ -22,8 +23,8 @@ from dualkit.models import (
     save_pair,
     with_marginals,
 )
-from dualkit.models.fast import plain_paths
 from dualkit.objectives import Duality, DualSupervised, Supervised
+from dualkit.pretend_gpu import pretend_gpu
 from dualkit.theory import pair_losses
 from dualkit.training import Schedule, train
 
@@ -91,8 +92,9 @@ def test_a_search_draws_whole_images_with_the_probability_that_scoring_gives(sea
 def test_every_tensor_has_a_device_and_the_plain_path_agrees(digits, pair):
     batch = Batches(digits, pair.tokenizers, 4)[0]
     loss = Supervised(pair)(batch).loss
-    with torch.device("meta"), plain_paths():
-        assert_close(Supervised(pair)(batch).loss, loss)
+    with pretend_gpu():
+        pair = copy.deepcopy(pair).cuda()
+        assert_close(Supervised(pair)(batch.to("cuda")).loss.cpu(), loss)
         assert DualInference(pair, "label")(digits.test[0][0]).isdecimal()
 
 

@@ -23,8 +23,8 @@ from dualkit.models import (
     save_pair,
     untie,
 )
-from dualkit.models.fast import plain_paths
 from dualkit.objectives import Supervised
+from dualkit.pretend_gpu import pretend_gpu
 from dualkit.training import Schedule, train
 from tests.test_components import DEVICE, reached
 from tests.tiny import every_sentence
@@ -116,8 +116,9 @@ def test_short_texts_have_most_of_the_probability_and_no_more_than_all():
 
 def test_every_tensor_has_a_device_and_the_plain_path_agrees(task, pair, batch):
     loss, (x, label) = Supervised(pair)(batch).loss, task[1].train[0]
-    with torch.device("meta"), plain_paths():
-        assert_close(Supervised(pair)(batch).loss, loss)
+    with pretend_gpu():
+        pair = copy.deepcopy(pair).cuda()
+        assert_close(Supervised(pair)(batch.to("cuda")).loss.cpu(), loss)
         assert DualInference(pair, "label")(x) in pair.tokenizers[1].vocabulary
         assert isinstance(pair.translator(pair.languages[0])(label), str)
 

@@ -1,10 +1,8 @@
 """Runs a whole lesson on the pretend GPU."""
 
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import nbformat
 
@@ -15,16 +13,7 @@ _until_the_kernel_ends = ExitStack()
 
 
 def pretend_from_now_on() -> None:
-    enter = _until_the_kernel_ends.enter_context
-    enter(patch("torch.cuda.is_available", _dualkit_is_asking))
-    enter(patch("torch.cuda.get_device_name", lambda device=None: "a pretend GPU"))
-    enter(pretend_gpu())
-
-
-def _dualkit_is_asking() -> bool:
-    """If torch itself heard that there is a GPU, it would try to start its driver."""
-    caller = sys._getframe(1).f_globals.get("__name__", "")
-    return caller.startswith("dualkit.")
+    _until_the_kernel_ends.enter_context(pretend_gpu())
 
 
 def execute_on_pretend_gpu(notebook: Any, folder: Path) -> None:
