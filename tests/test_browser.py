@@ -2,8 +2,10 @@
 
 import nbformat
 import pytest
+from playwright.sync_api import expect
 
-from tools.browser import CHROMIUM, chromium, take_lesson
+from tools.browser import CHROMIUM, chromium, run_all, take_lesson
+from tools.browser_mishaps import PATIENCE
 from tools.build_notebooks import SOURCES, assemble
 from tools.lab_server import running_lab
 
@@ -36,3 +38,47 @@ def test_an_error_and_a_bad_formula_would_be_seen(lab):
     with chromium() as browser:
         faults = " ".join(take_lesson(browser, lab, "bad").faults)
     assert all(sign in faults for sign in ("ZeroDivisionError", "A formula has", "not rendered"))
+
+
+MEASURING_WIDGET = """
+import time
+from pathlib import Path
+from types import SimpleNamespace
+from dualkit.visuals.controls import file_input
+from dualkit.visuals.widgets import Explorer
+
+def draw(file):
+    while file and not Path("go on").exists():
+        time.sleep(0.05)
+    return SimpleNamespace(as_html=lambda: f"{len(file.read())} bytes" if file else "no file")
+
+Explorer(draw, file=file_input("your file"))
+"""
+
+
+def test_a_widget_shows_that_it_works_and_takes_an_upload_past_jupyters_limit(lab):
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(MEASURING_WIDGET)], metadata=metadata
+    )
+    nbformat.write(notebook, lab.home / "course" / "upload.ipynb")
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(f"{lab.url}/lab/workspaces/upload/tree/upload.ipynb?token={lab.token}")
+        run_all(page)
+        view = page.locator(".widget-html")
+
+        def upload(size):
+            with page.expect_file_chooser() as chooser:
+                page.locator(".widget-upload").click()
+            chooser.value.set_files({"name": "file", "mimeType": "text/plain", "buffer": bytes(size)})
+
+        upload(12_000_000)
+        expect(page.locator(".widget-vbox")).to_contain_text("Working…", timeout=PATIENCE)
+        expect(view).to_have_css("opacity", "0.1", timeout=PATIENCE)
+        (lab.home / "course" / "go on").touch()
+        expect(view).to_contain_text("12000000 bytes", timeout=PATIENCE)
+        upload(5)
+        expect(view).to_contain_text("5 bytes", timeout=PATIENCE)
+        expect(view).to_have_css("opacity", "1", timeout=PATIENCE)
+    lab.end_kernels()

@@ -2,9 +2,10 @@
 
 It runs every cell in JupyterLab's dark theme and works every control. Then it presses Stop, restarts, and
 reopens the saved lesson. Pictures of all this go to build/browser.
-Without numbers, the times go to the record data/results/lessons.json.
+With --record, which needs an idle machine, the times go to data/results/lessons.json.
 """
 
+import argparse
 import os
 import re
 import shutil
@@ -18,10 +19,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-import torch
 from playwright.sync_api import Browser, FilePayload, Locator, Page, Route, expect, sync_playwright
 
-from dualkit.experiments.records import Record, Run, describe_commit, describe_hardware
+from dualkit.experiments.records import Run
 from dualkit.files import DATA
 from dualkit.models import load_pair
 from dualkit.pictures import draw
@@ -31,7 +31,9 @@ from dualkit.speech.clips import as_wav
 from tools import browser_mishaps as mishaps
 from tools.browser_mishaps import ERRORS, PATIENCE, choose, wait_for_cells
 from tools.build_notebooks import choose_sources
+from tools.fetch import fetch_for_quick_scale
 from tools.lab_server import Lab, running_lab
+from tools.lesson_records import record_lesson
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
@@ -42,6 +44,7 @@ TYPED = {  # into the boxes that have these labels
     "answer": ("a lighthouse",),
 }
 PASSAGE = "A <b>ferry</b> costs $x^$ and $4. It sails past a lighthouse at noon. The pier was built in 1911."
+CONTROLS = ".widget-box:not(.widget-vbox) > :not(.widget-box, .widget-label)"
 PROSE = """cells => cells.map(cell => {
   const copy = cell.cloneNode(true);
   copy.querySelectorAll('code, mjx-container').forEach(part => part.remove());
@@ -77,7 +80,7 @@ def chromium() -> Iterator[Browser]:
         browser.close()
 
 
-def _run_all(page: Page) -> float:
+def run_all(page: Page) -> float:
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle", timeout=PATIENCE)
     choose(page, "Edit", "Clear Outputs of All Cells")
     choose(page, "Run", "Run All Cells")
@@ -95,7 +98,16 @@ def _upload(label: str) -> bytes:
     return PASSAGE.encode("utf-16")
 
 
-def _moves(control: Locator) -> Iterator[Callable[[], object]]:
+def _other_file(label: str) -> bytes:
+    """For the box beside the upload button with this label."""
+    if "clip" in label:
+        return as_wav(speak(load_pair("spoken-digits"), ["7 5"], "theo")[0])
+    if "picture" in label:
+        return as_png(draw(load_pair("emoji"), ["thumbs up: light skin tone"])[0], 5)
+    return "Buy oat milk\nRing the dentist about Tuesday\nThe café shuts at six".encode()
+
+
+def _moves(control: Locator, scratch: Path) -> Iterator[Callable[[], object]]:
     """Ways to change a control, in turn. Each is made ready before its clock starts."""
     if "widget-upload" in (control.get_attribute("class") or ""):
         with control.page.expect_file_chooser() as chooser:
@@ -103,6 +115,11 @@ def _moves(control: Locator) -> Iterator[Callable[[], object]]:
         content = _upload(control.inner_text())
         file: FilePayload = {"name": "<b>$x^$", "mimeType": "application/octet-stream", "buffer": content}
         yield partial(chooser.value.set_files, file)
+    elif "its path" in control.inner_text():
+        button = control.locator("xpath=preceding-sibling::*[1]")
+        (path := scratch / "my file").write_bytes(_other_file(button.inner_text()))
+        control.locator("input").fill(str(path))
+        yield partial(control.locator("input").press, "Enter")
     elif (area := control.locator("textarea")).count():
         area.press("ControlOrMeta+End")
         area.page.keyboard.insert_text(f" {PASSAGE}")
@@ -124,17 +141,17 @@ def _moves(control: Locator) -> Iterator[Callable[[], object]]:
         raise NotImplementedError(f"Teach _moves this control: {control.get_attribute('class')}")
 
 
-def _operate(widget: Locator, visit: Visit) -> None:
+def _operate(widget: Locator, visit: Visit, scratch: Path) -> None:
     view = widget.locator(".widget-html-content")
     expect(view.locator("img")).to_be_visible(timeout=PATIENCE)
     widget.scroll_into_view_if_needed()
     widget.page.wait_for_timeout(1500)  # as a reader would, while the page draws what has come into sight
-    for control in widget.locator(".widget-box:not(.widget-vbox) > *").all():
+    for control in widget.locator(CONTROLS).all():
         name = control.inner_text().partition("\n")[0]
         for part in control.locator("label, input, select, textarea, .widget-readout").all():
             if (contrast := part.evaluate(CONTRAST)) < 4.5:
                 visit.faults.append(f"The control {name!r} has a contrast of only {contrast:.1f}.")
-        for move in _moves(control):
+        for move in _moves(control, scratch):
             before, started = view.inner_html(), time.perf_counter()
             move()
             changed = "([view, before]) => view.innerHTML != before"
@@ -193,14 +210,14 @@ def take_lesson(browser: Browser, lab: Lab, name: str, pictures: Path | None = N
     page.set_default_timeout(PATIENCE)
     page.goto(f"{lab.url}/lab/workspaces/{name}/tree/{name}.ipynb?token={lab.token}")
     expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false", timeout=PATIENCE)
-    visit.seconds = _run_all(page)
+    visit.seconds = run_all(page)
     widgets = page.locator(".jp-OutputArea-output .widget-vbox")
     cells = page.locator(".jp-CodeCell .jp-InputArea-editor", has_text="_explorer(")
     whole = not page.locator(ERRORS).count()
     if whole:
         expect(widgets).to_have_count(cells.count(), timeout=PATIENCE)
     for number, widget in enumerate(widgets.all()):
-        _operate(widget, visit)
+        _operate(widget, visit, lab.home)
         if pictures:
             widget.screenshot(path=pictures / f"widget-{number}.png")
     _inspect(page, visit)
@@ -214,10 +231,32 @@ def take_lesson(browser: Browser, lab: Lab, name: str, pictures: Path | None = N
     return visit
 
 
-def main(numbers: list[str]) -> None:
-    names, runs, faults = [source.stem for source in choose_sources(numbers)], [], 0
+def report(name: str, visit: Visit) -> None:
+    answers = " ".join(f"{seconds:.2f}" for seconds in visit.answers)
+    print(f"{name}: {visit.seconds:.0f} s; widgets: {answers}", *visit.faults, sep="\n  ", flush=True)
+
+
+def record_times(name: str, visit: Visit, browser: Browser) -> None:
+    metrics = {
+        "moves": len(visit.answers),
+        "median answer": median(visit.answers),
+        "slowest answer": max(visit.answers),
+    }
+    run = Run(name, "", "", 0, visit.seconds, metrics)
+    record_lesson("lessons", "make browser RECORD=1", {"Chromium": browser.version}, run)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m tools.browser", description=__doc__)
+    parser.add_argument("lessons", nargs="*", help="their numbers; by default all")
+    parser.add_argument("--record", action="store_true", help="record the times")
+    options = parser.parse_args()
+    names = [source.stem for source in choose_sources(options.lessons)]
     if not CHROMIUM:
         sys.exit("Chromium is not on the PATH. Install it, or give its program in the variable CHROMIUM.")
+    fetch_for_quick_scale()  # the lessons will have no network
+
+    faults = 0
     variables = {"DUALKIT_SCALE": "quick", "DUALKIT_DEVICE": "cpu", "DUALKIT_STRICT": "1"}
     with (
         tempfile.TemporaryDirectory() as home,
@@ -225,22 +264,16 @@ def main(numbers: list[str]) -> None:
         chromium() as browser,
     ):
         for name in names:
-            shutil.rmtree(pictures := DATA.parent / "build" / "browser" / name, ignore_errors=True)
+            pictures = DATA.parent / "build" / "browser" / name
+            shutil.rmtree(pictures, ignore_errors=True)
             visit = take_lesson(browser, lab, name, pictures)
-            times = {"median answer": median(visit.answers), "slowest answer": max(visit.answers)}
-            runs.append(Run(name, "", "", 0, visit.seconds, {"moves": len(visit.answers), **times}))
-            answers = " ".join(f"{seconds:.2f}" for seconds in visit.answers)
-            print(f"{name}: {visit.seconds:.0f} s; widgets: {answers}", *visit.faults, sep="\n  ", flush=True)
+            report(name, visit)
             faults += len(visit.faults)
-        config = {"Chromium": browser.version}
+            if options.record and not visit.faults:
+                record_times(name, visit, browser)
     if faults:
         sys.exit(f"There are {faults} faults.")
-    if not numbers:
-        hardware = describe_hardware(torch.device("cpu"))
-        Record("make browser", describe_commit(), hardware, config, runs).save(
-            DATA / "results" / "lessons.json"
-        )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
