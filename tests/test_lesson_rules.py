@@ -135,13 +135,13 @@ def test_a_lesson_keeps_the_rule(source, rule):
 def test_every_set_up_is_its_imports_and_the_same_start():
     starts = {
         tuple(
-            re.sub(r", extra='\w+'", "", ast.unparse(line))
+            re.sub(r"(, extra='\w+')?, full=.+\)", ", full=...)", ast.unparse(line))
             for line in cells_of(source)[0].body
             if not isinstance(line, IMPORTS)
         )
         for source in SOURCES
     }
-    assert starts == {("SCALE = os.environ.get('DUALKIT_SCALE', 'quick')", "lesson = start(SCALE)")}
+    assert starts == {("SCALE = os.environ.get('DUALKIT_SCALE', 'quick')", "lesson = start(SCALE, full=...)")}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@
 # - **You will be able to:** say why labels limit deep learning, name what makes translation hard, recognise a dual pair, and score a round trip without a reference translation.
 # - **Time:** about 45 minutes, of which the computer needs less than one.
 #
-# Every lesson starts with the same two cells. The first is folded away: it installs dualkit where that is missing, as on Colab, and otherwise does nothing. The second is the *set-up*: it imports all that the lesson uses, and picks a scale. At the `"quick"` scale everything runs on a laptop, and up to lesson 13 offline, and that is the scale this text describes. At the `"full"` scale the same cells download real translations and train on them. Run each cell with Shift+Enter.
+# Every lesson starts with the same two cells. The first is folded away: it installs dualkit where that is missing, as on Colab, and otherwise does nothing. The second is the *set-up*: it imports all that the lesson uses, and picks a scale. At the `"quick"` scale everything runs on a laptop, and up to lesson 13 offline, and that is the scale this text describes. The `"full"` scale is for a GPU, and each set-up says what it changes: mostly, the same cells download real translations and train longer. Run each cell with Shift+Enter.
 #
 # You may run any cell twice, and stop any cell. A stopped cell has no result, since half a run would mislead, so run it again before you go on. After a restart, or when you come back another day, Python has forgotten everything: run all the cells above the place where you left off.
 
@@ -27,7 +27,10 @@ from dualkit.training import ProgressBar, Schedule
 from dualkit.visuals import diagrams, results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE,
+    full="The pair learns Multi30k's captions in place of pronunciations, for 12 times as many updates.",
+)
 
 # %% [markdown]
 # ## There and back

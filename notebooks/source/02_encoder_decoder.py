@@ -25,7 +25,7 @@ from dualkit.training import Schedule
 from dualkit.visuals import networks, results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="A larger model learns Multi30k's captions, for 11 times as many updates.")
 
 # %% [markdown]
 # ## From text to batches

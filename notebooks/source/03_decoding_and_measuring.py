@@ -27,7 +27,7 @@ from dualkit.training import ProgressBar, Schedule
 from dualkit.visuals import results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="Larger models learn Multi30k's captions, for 18 times as many updates.")
 
 # %% [markdown]
 # ## Decoding is a search

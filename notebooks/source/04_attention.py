@@ -32,7 +32,7 @@ from dualkit.training import Callback, Schedule
 from dualkit.visuals import networks, results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="Larger models learn Multi30k's captions, for 10 times as many updates.")
 
 # %% [markdown]
 # ## A new context at every step

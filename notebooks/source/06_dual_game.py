@@ -26,7 +26,7 @@ from dualkit.training import Schedule
 from dualkit.visuals import game_diagrams, game_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="The game is played on Multi30k's captions, for 15 times as many updates.")
 
 # %% [markdown]
 # ## The game

@@ -29,7 +29,7 @@ from dualkit.training import Schedule
 from dualkit.visuals import game_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="The failures are tried on Multi30k's captions, in runs that are still short.")
 
 # %% [markdown]
 # ## 1. The collapse

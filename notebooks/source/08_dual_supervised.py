@@ -44,7 +44,9 @@ from dualkit.training import Schedule
 from dualkit.visuals import digit_pictures, dsl_results, gaps, results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE, full="The digits stay as they are. DSL on text gets Multi30k's captions, and 20 times the updates."
+)
 
 # %% [markdown]
 # ## One number, two ways

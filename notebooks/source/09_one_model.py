@@ -27,7 +27,7 @@ from dualkit.training import Schedule
 from dualkit.visuals import component_diagrams, tying_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="Larger pairs learn 3,000 of Multi30k's captions, for five times as many updates.")
 
 # %% [markdown]
 # ## Four networks

@@ -33,7 +33,7 @@ from dualkit.training import Schedule
 from dualkit.visuals import component_diagrams, digit_pictures, label_views, tying_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="The pair for film reviews is trained live, and one run on digits is longer.")
 
 # %% [markdown]
 # ## An image as a sentence

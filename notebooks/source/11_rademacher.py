@@ -22,7 +22,7 @@ from dualkit.lesson import start
 from dualkit.visuals import bound_pictures, bound_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="Nothing changes: this lesson has one size, and needs no GPU.")
 
 # %% [markdown]
 # ## Two risks

@@ -25,7 +25,9 @@ from dualkit.training import Schedule
 from dualkit.visuals import digit_pictures, game_results, reward_diagrams, reward_results, reward_views
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE, full="Little changes: the same small games on digits get five times the updates, and need no GPU."
+)
 
 # %% [markdown]
 # ## Three suspects
