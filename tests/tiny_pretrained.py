@@ -1,5 +1,9 @@
 """Hugging Face models with random weights, saved as the real ones are, and small enough to make in a test."""
 
+import io
+import json
+
+import sentencepiece
 import torch
 
 from dualkit.pretrained import hub
@@ -24,6 +28,10 @@ def save_t5(folder, texts, seed=0):
     save_tokenizer(folder, texts, 90, "$A </s>", pad_token="<pad>", eos_token="</s>", unk_token="<unk>")
     sizes = {"d_model": 16, "d_kv": 4, "d_ff": 24, "num_layers": 2, "num_heads": 2}
     config = transformers.T5Config(vocab_size=96, decoder_start_token_id=0, **sizes)  # T5 has spare rows
+    config.task_specific_params = {
+        "translation_en_to_de": {"prefix": "translate English to German: "},
+        "translation_en_to_fr": {"prefix": "translate English to French: "},
+    }
     return save(transformers.T5ForConditionalGeneration, config, folder, seed)
 
 
@@ -35,6 +43,37 @@ def save_bart(folder, texts):
     sizes = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()}
     config = transformers.BartConfig(vocab_size=120, d_model=16, max_position_embeddings=128, **sizes)
     return save(transformers.BartForConditionalGeneration, config, folder)
+
+
+def save_marian(folder, pairs, source, target, language_tokens=()):
+    """Each side has a SentencePiece model of its own, and both share one numbering."""
+    transformers = hub.library("transformers")
+    pieces = ["</s>", "<unk>", *language_tokens]
+    for side, file in enumerate(["source.spm", "target.spm"]):
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(pair[side] for pair in pairs),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=70,
+            character_coverage=1.0,
+            minloglevel=2,
+        )
+        (folder / file).write_bytes(model.getvalue())
+        processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+        pieces += map(processor.id_to_piece, range(3, len(processor)))
+    numbers = {piece: n for n, piece in enumerate(dict.fromkeys([*pieces, "<pad>"]))}
+    (folder / "vocab.json").write_text(json.dumps(numbers))
+    files = [str(folder / file) for file in ("source.spm", "target.spm", "vocab.json")]
+    transformers.MarianTokenizer(*files, source_lang=source, target_lang=target).save_pretrained(folder)
+
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 24}
+    sizes = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()}
+    marks = {"pad_token_id": numbers["<pad>"], "decoder_start_token_id": numbers["<pad>"]}
+    config = transformers.MarianConfig(
+        vocab_size=len(numbers), d_model=16, max_position_embeddings=128, **marks, **sizes
+    )
+    return save(transformers.MarianMTModel, config, folder)
 
 
 def save_gpt2(folder, texts):

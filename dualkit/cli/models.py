@@ -1,19 +1,39 @@
 """What `--model` names."""
 
+from collections.abc import Sequence
+
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.models import DualPair, load_pair
 from dualkit.models.checkpoints import is_checkpoint
 from dualkit.training import choose_device
 
 
-def open_pair(model: str, source: str | None, to: str) -> DualPair:
+def open_pair(
+    model: str,
+    source: str | None,
+    to: str,
+    *,
+    base: Sequence[str] | None = None,
+    both_ways: bool = False,
+) -> DualPair:
     """A checkpoint knows its languages. A Hugging Face model has to be told which one it reads."""
     if source == to:
         raise DualkitError(f"--from and --to are both {to}.")
     if source is None or is_checkpoint(model):
-        pair = load_pair(model, choose_device())
+        pair = load_pair(model, choose_device(), **({"base": base} if base else {}))
         require_one_of("language", source or to, pair.languages)
         return pair
+    if base:
+        raise DualkitError(f"--base is for a checkpoint, and {model} is none.")
     from dualkit.pretrained import pretrained_pair
+    from dualkit.pretrained.languages import prefix_for
 
-    return pretrained_pair(model, (source, to), rank=0).to(choose_device()).eval()
+    there = prefix_for(model, source, to)
+    back = ""
+    if both_ways:
+        try:
+            back = prefix_for(model, to, source)
+        except DualkitError as error:
+            raise DualkitError(f"Dual inference needs the way back too. {error}") from None
+    pair = pretrained_pair(model, (source, to), rank=0, prefixes=(there, back))
+    return pair.to(choose_device()).eval()

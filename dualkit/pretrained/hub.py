@@ -1,7 +1,5 @@
-"""Fetches and loads a model: its settings, its vocabulary and safetensors, and never its code or a pickle."""
+"""Loads a model: its settings, its vocabulary and safetensors, and never its code or a pickle."""
 
-import os
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +7,12 @@ import torch
 from safetensors import SafetensorError
 
 from dualkit.errors import DualkitError
-from dualkit.extras import extra
-
-FILES = ["*.json", "model*.safetensors", "*.model", "*.spm", "merges.txt", "vocab.txt"]
-SMALL_ENCODER, SMALL_WRITER = "sentence-transformers/all-MiniLM-L6-v2", "google/flan-t5-small"
-MEGABYTES = {
-    SMALL_ENCODER: 91,
-    "openai/whisper-tiny": 151,
-    "google-t5/t5-small": 242,
-    "distilbert/distilbert-base-cased-distilled-squad": 261,
-    SMALL_WRITER: 308,
-    "distilbert/distilgpt2": 353,
-    "openai-community/gpt2": 548,
-    "google/flan-t5-base": 990,
-}
-
-
-def library(name: str) -> Any:
-    """One of the extra's libraries. They take seconds to import, so nothing else waits for them."""
-    os.environ["USE_HUB_KERNELS"] = "0"  # or transformers would fetch compiled code from the hub, and run it
-    return extra(name, "pretrained")
+from dualkit.pretrained.downloads import LESSON_MODELS as LESSON_MODELS
+from dualkit.pretrained.downloads import SMALL_ENCODER as SMALL_ENCODER
+from dualkit.pretrained.downloads import SMALL_WRITER as SMALL_WRITER
+from dualkit.pretrained.downloads import download
+from dualkit.pretrained.folders import require_usable
+from dualkit.pretrained.libraries import library as library
 
 
 def full_name(name: str | Path) -> str:
@@ -39,40 +23,27 @@ def full_name(name: str | Path) -> str:
 
 def find(name: str) -> Path:
     """The model's folder. One that is on the hub is downloaded once."""
-    if not Path(name).is_dir() and (Path(name).is_absolute() or name.startswith((".", "~"))):
+    if Path(name).is_dir():
+        folder = Path(name)
+    elif Path(name).is_absolute() or name.startswith((".", "~")):
         raise DualkitError(f"The pretrained model's folder {name} does not exist.")
-    folder = Path(name) if Path(name).is_dir() else _download(name)
-    if not (folder / "config.json").exists() or not any(folder.glob("model*.safetensors")):
-        raise DualkitError(
-            f"{name} lacks config.json or model.safetensors. Weights in another format, such as "
-            "pytorch_model.bin, are not read: they can run code."
-        )
+    else:
+        folder = download(name)
+    require_usable(folder, name)
     return folder
 
 
-@cache
-def _download(name: str) -> Path:
-    hub, errors = library("huggingface_hub"), library("huggingface_hub.errors")
-    try:
-        if isinstance(weights := hub.try_to_load_from_cache(name, "model.safetensors"), str):
-            return Path(weights).parent  # its largest file is here, so the hub is not asked
-        return Path(hub.snapshot_download(name, allow_patterns=FILES, ignore_patterns=["*/*"]))
-    except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise DualkitError(f"{name} is neither a folder nor a model that the hub lets you have.") from None
-    except OSError as error:
-        size = f"{MEGABYTES[name]} MB" if name in MEGABYTES else "its size is on its page on the hub"
-        raise DualkitError(
-            f"The model {name} ({size}) is not on this computer, and could not be downloaded. "
-            "Try again with a network, or give a folder that holds a copy."
-        ) from error
-
-
 def load_tokenizer(name: str) -> Any:
-    return _load("AutoTokenizer", name, split_special_tokens=True)
+    # T5's "cleaning up" would turn "ls ./x" into "ls./x", and "Bonjour !" into "Bonjour!".
+    return _load("AutoTokenizer", name, split_special_tokens=True, clean_up_tokenization_spaces=False)
+
+
+def load_config(name: str) -> Any:
+    return _load("AutoConfig", name)
 
 
 def is_encoder_decoder(name: str) -> bool:
-    return _load("AutoConfig", name).is_encoder_decoder
+    return load_config(name).is_encoder_decoder
 
 
 def load_model(name: str, encoder_decoder: bool) -> Any:
@@ -100,8 +71,10 @@ def load_encoder(name: str, spans: bool = False) -> Any:
 
 
 def _load(auto: str, name: str, **options: Any) -> Any:
-    transformers, folder = library("transformers"), find(name)
-    shown, verbosity = transformers.logging.is_progress_bar_enabled(), transformers.logging.get_verbosity()
+    folder = find(name)
+    transformers = library("transformers")
+    shown = transformers.logging.is_progress_bar_enabled()
+    verbosity = transformers.logging.get_verbosity()
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()  # its notes on loading are addressed to a model's makers
     try:

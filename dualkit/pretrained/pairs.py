@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
-from dualkit.corpora import Codec
+from dualkit.corpora import Codec, Corpus
 from dualkit.errors import DualkitError
 from dualkit.models import Architecture, DualPair, Model, build_pair
 from dualkit.models.architecture import PRETRAINED
 from dualkit.pretrained import hub
 from dualkit.pretrained.adapters import adapted
+from dualkit.pretrained.bases import Names
 from dualkit.pretrained.player import Player
 from dualkit.pretrained.through_text import ThroughText
 from dualkit.pretrained.tokenizer import PretrainedTokenizer
 
 RANK = 4
 TAUGHT_TO_T5 = {"en": "English", "fr": "French", "de": "German", "ro": "Romanian"}
-
-Names = str | Path | Sequence[str | Path]
 
 
 def pretrained_architecture(
@@ -33,7 +33,9 @@ def pretrained_architecture(
     are given, a T5 reads "translate English to French: " and the like before a source. Unless `dropout`
     is given, a model keeps its own.
     """
-    names = [models] * 2 if isinstance(models, str | Path) else list(models)
+    names = [models] if isinstance(models, str | Path) else list(models)
+    if len(names) == 1:
+        names = [names[0], names[0]]
     ranks = list(rank) if isinstance(rank, Sequence) else [rank] * 2
     if len(names) != 2 or len(ranks) != 2 or not all(isinstance(one, int) and one >= 0 for one in ranks):
         raise DualkitError("Give one model or two, and one rank or two: whole numbers from 0 up.")
@@ -65,30 +67,62 @@ def tokenizers_of(architecture: Architecture) -> list[Codec]:
     return [loaded[name] for name in names]
 
 
+def tokenizers_for(corpus: Corpus, architecture: Architecture, *, resumed: bool) -> list[Codec]:
+    """A project's tokenizers, if they can spell its corpus. A run that has begun goes on."""
+    names = _options(architecture)[0]
+    loaded = {name: PretrainedTokenizer(name) for name in dict.fromkeys(names)}
+    if not resumed:
+        for side, language in enumerate(corpus.languages):
+            spellers = [loaded[names[side]]]
+            if len(loaded) == 2:  # one model reads this side, and the other writes it
+                spellers.append(PretrainedTokenizer(names[1 - side], targets=True))
+            paired = [pair[side] for pair in (*corpus.train, *corpus.validation, *corpus.test)]
+            for speller in spellers:
+                speller.require_spelling(paired, language)
+                speller.require_spelling(corpus.unpaired[side], f"unpaired {language}")
+    for tokenizer in loaded.values():
+        tokenizer.strict = False  # so that no later stage ends a run that has been let in
+    return [loaded[name] for name in names]
+
+
 def build_players(languages: Sequence[str], codecs: Sequence[Codec], shape: Architecture) -> list[Model]:
     """The primal and the dual model, for `build_pair`."""
     names, ranks, prefixes = _options(shape)
     if len(languages) != 2:
         raise DualkitError(f"A pair needs two different languages, not {list(languages)}.")
-    frozen = {name: hub.load_model(name, True) for name in {n for n, rank in zip(names, ranks) if rank}}
-    players: list[Model] = []
+    adapted_names = {name for name, rank in zip(names, ranks) if rank}
+    frozen = {name: hub.load_model(name, encoder_decoder=True) for name in adapted_names}
+
+    players = []
     for side, (name, rank) in enumerate(zip(names, ranks)):
-        network = adapted(frozen[name], rank, name) if rank else hub.load_model(name, True)
+        network = adapted(frozen[name], rank, name) if rank else hub.load_model(name, encoder_decoder=True)
         if not shape.options.get("own dropout", True):
             _set_dropout(network, shape.dropout)
-        source, target = (TAUGHT_TO_T5.get(languages[n].lower(), languages[n]) for n in (side, 1 - side))
-        usual = f"translate {source} to {target}: " if "t5" in network.config.model_type else ""
-        outer = codecs[side], codecs[1 - side]
-        own = [one for one in outer if isinstance(one, PretrainedTokenizer) and one.name == name]
-        player = Player(
-            network, own[0] if own else PretrainedTokenizer(name), prefixes[side] if prefixes else usual
-        )
-        if len(own) == 2:
-            players.append(player)
-        else:
-            own = [PretrainedTokenizer(name), PretrainedTokenizer(name, targets=True)]
-            players.append(ThroughText(player, own, outer))
+        usual = _usual_prefix(network, languages[side], languages[1 - side])
+        prefix = prefixes[side] if prefixes else usual
+        players.append(_player(network, name, prefix, codecs[side], codecs[1 - side]))
     return players
+
+
+def _usual_prefix(network: Any, source: str, target: str) -> str:
+    if "t5" not in network.config.model_type:
+        return ""
+    source = TAUGHT_TO_T5.get(source.lower(), source)
+    target = TAUGHT_TO_T5.get(target.lower(), target)
+    return f"translate {source} to {target}: "
+
+
+def _player(network: Any, name: str, prefix: str, source: Codec, target: Codec) -> Model:
+    """If a side of the pair has another model's tokenizer, the two meet through text."""
+    own = [one for one in (source, target) if isinstance(one, PretrainedTokenizer) and one.name == name]
+    if len(own) == 2:
+        return Player(network, own[0], prefix)
+
+    reader = own[0] if own else PretrainedTokenizer(name)
+    writer = PretrainedTokenizer(name, targets=True)
+    if isinstance(target, PretrainedTokenizer):
+        target.writer = writer  # a text of that side has to pass through both
+    return ThroughText(Player(network, reader, prefix), own=[reader, writer], outer=[source, target])
 
 
 def _set_dropout(network: nn.Module, share: float) -> None:

@@ -1,23 +1,30 @@
 """A pretrained model's tokenizer as a codec: the same pieces, numbered so that PAD, BOS, EOS and UNK lead."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from dualkit.corpora.codecs import EOS, FIRST, PAD, SPECIAL_PIECES, UNK
 from dualkit.corpora.tokenizers import UNKNOWN_TEXT, Tokenizer
 from dualkit.errors import DualkitError
-from dualkit.pretrained import hub
+from dualkit.pretrained import hub, spelling
 from dualkit.text import normalize
 
 
 class PretrainedTokenizer(Tokenizer):
-    """`theirs[n]` is the model's own number for token n. Some models split `targets` unlike sources."""
+    """`theirs[n]` is the model's own number for token n. Some models split `targets` unlike sources.
+
+    Training refuses text that it cannot spell, unless you set `strict` to False.
+    """
 
     unit = "pretrained"  # type: ignore[assignment]
 
     def __init__(self, name: str | Path, targets: bool = False) -> None:
-        self.name, self.targets = hub.full_name(name), targets
+        self.name = hub.full_name(name)
+        self.targets = targets
+        self.strict = True
+        self.writer: PretrainedTokenizer | None = None  # if another model writes this side
         self.original = original = hub.load_tokenizer(self.name)
         pad, end, unknown = original.pad_token_id, original.eos_token_id, original.unk_token_id
         if None in (pad, end, unknown):
@@ -38,6 +45,13 @@ class PretrainedTokenizer(Tokenizer):
         if UNK not in self.encode(text):
             return []
         return [character for character in dict.fromkeys(self.fold(text)) if UNK in self._encode(character)]
+
+    def require_spelling(self, things: Sequence[str], language: str) -> None:
+        if not self.strict:
+            return
+        spelling.require_spelling(self, self.name, things, language)
+        if self.writer:
+            self.writer.require_spelling(things, language)
 
     def _encode(self, text: str) -> list[int]:
         if not text:  # not even BART's opening mark, so that a blank text is known for one
