@@ -63,21 +63,25 @@ def keep_layout(text: str) -> str:
 def has_layout(texts: Iterable[str]) -> bool:
     """Whether white space carries meaning in these texts, which are one side of a corpus.
 
-    It does if one text in a hundred is code of several lines, or if most texts are set
-    in lines on purpose, as verse and addresses are. Wrapped prose has no layout.
+    It does if one text in a hundred is code of several lines, if one in five is an
+    indented line of code, or if most are set in lines on purpose, as verse and addresses
+    are. Wrapped prose has no layout.
     """
     total = 0
     code = 0
+    indented_statements = 0
     set_in_lines = 0
     for text in texts:
         total += 1
         if "\n" not in text and "\r" not in text:
+            if text.startswith(("  ", "\t")) and _CODE_SIGN.search(text):
+                indented_statements += 1
             continue
         lines = [line for line in keep_layout(text).split("\n") if line]
         if len(lines) > 1:
             code += _is_code(lines)
             set_in_lines += not _is_wrapped_prose(lines)
-    return code > total / 100 or set_in_lines > max(total / 2, 2)
+    return code > total / 100 or indented_statements > max(total / 5, 2) or set_in_lines > max(total / 2, 2)
 
 
 def _is_code(lines: list[str]) -> bool:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from dualkit import DualkitError
 from dualkit.readers import containers, read_lines, read_pairs
-from dualkit.text import normalize
+from dualkit.text import has_layout, keep_layout, normalize
 
 PAIRS = [
     ("The café opens at noon.", "Le café ouvre à midi."),
@@ -159,7 +159,8 @@ def test_quotes_in_a_tsv_are_text(rows, write):
         ("English,French", ("A", "B"), (0, 1)),
         ("en,de,fr", ("en", "fr"), (0, 2)),
         ("fr,de", ("en", "fr"), None),
-        ("English,French,Yoruba,Hausa", ("en", "yo"), None),
+        ("English,French,Yoruba,Hausa", ("en", "yo"), (0, 2)),
+        ("English,French,Yoruba,Hausa", ("en", "ig"), None),
     ],
 )
 def test_the_languages_are_never_silently_crossed(header, languages, columns, write):
@@ -221,7 +222,8 @@ words = st.text("ab é\"',;狗\n", min_size=1).map("w{}".format)
 def test_what_the_csv_module_writes_comes_back(tmp_path_factory, pairs, mark):
     path = tmp_path_factory.getbasetemp() / "written"
     path.write_bytes(table([("en", "fr"), *pairs], mark).encode())
-    assert read_pairs(path, delimiter=mark).pairs == [tuple(map(normalize, pair)) for pair in pairs]
+    sides = [map(keep_layout if has_layout(side) else normalize, side) for side in zip(*pairs)]
+    assert read_pairs(path, delimiter=mark).pairs == list(zip(*sides))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from dualkit import DualkitError
 from dualkit.cli.inspect import print_reading
-from dualkit.cli.translate import translate_lines
+from dualkit.cli.translate import translate_files
 from dualkit.readers import read_lines, read_pairs
 from tests.test_readers import TEXTS, joined, table, workbook
 from tests.test_reading_formats import MEMORY, catalogue, parquet
@@ -105,7 +105,7 @@ def test_a_guessed_encoding_is_said_wherever_text_is_read(write, capsys):
     with pytest.warns(UserWarning, match="encoding of data is guessed"):
         assert read_lines(path)[20_000:] == FR.splitlines()
     with pytest.warns(UserWarning, match="encoding of data is guessed"):
-        translate_lines("multi30k-en-fr", "en", 1, write(FR.encode("cp1252")))
+        translate_files("multi30k-en-fr", "en", 1, [write(FR.encode("cp1252"))])
     assert capsys.readouterr().out.count("\n") == len(PAIRS)
 
 

@@ -25,8 +25,11 @@ def print_reading(reading: Reading, jsonl: bool) -> None:
         )
     if same := sum(x == y for x, y in reading.pairs):
         print(f"Kept, but worth a look: {same:,} with the same text on both sides")
-    last, width = len(reading.pairs) - 1, max(map(len, reading.sides))
+    last = len(reading.pairs) - 1
+    width = max(map(len, reading.sides))
     for n in sorted({0, last // 2, last}):  # a lost line shows only after it
         print(f"\nPair {n + 1:,}")
         for name, text in zip(reading.sides, reading.pairs[n]):
-            print(f"  {name:>{width}}: {text[:SHOWN]}{'…' * (len(text) > SHOWN)}")
+            label = f"  {name:>{width}}: "
+            shown = text if len(text) <= SHOWN else text[:SHOWN] + "…"
+            print(label + shown.replace("\n", "\n" + " " * len(label)))

@@ -1,96 +1,147 @@
-"""From rows of cells to pairs: the header, known by its words, and the two columns of sentences."""
+"""From rows of cells to pairs: what stands above the table, and which two columns hold the pairs."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import mode
 
 from dualkit.errors import DualkitError
-from dualkit.readers.reading import SAMPLE, STOPS, Reading, Row, Table, clean, warn
+from dualkit.readers.headers import ROLES, codes_among, is_header, meaning
+from dualkit.readers.languages import all_languages
+from dualkit.readers.reading import SAMPLE, STOPS, Reading, Row, Table, UnreadableCell, clean, warn
 
 Columns = Sequence[int | str]
 TITLES = 4  # rows of several cells that may stand above a header
 _NOT_A_SENTENCE = re.compile(r"[\W\d_]*|CC-BY .*|CC0 .*|https?://\S+")  # a number, a date, a credit
 _BLANK_OR_CREDIT = re.compile(r"\s*$|CC-BY|CC0 ")
 _ID = re.compile(r"(?a)(?=.*(\d|\w[._/]\w))[\w.:/#-]+")  # 17, doc7-s2, menu.open
-# Each entry is the names of one thing, without accents. Its first name stands for them all.
-_MEANINGS = """
-    source src original input question prompt front, target tgt trg output answer reference back translation
-    traduction ubersetzung traduccion, en eng english anglais englisch ingles 英语 英文 انگلیسی,
-    fr fra fre french francais franzosisch frances, de deu ger german deutsch allemand aleman,
-    es spa spanish espanol espagnol spanisch, it ita italian italiano italien, pt por portuguese portugues,
-    nl nld dutch nederlands, ru rus russian русский, uk ukr ukrainian, pl pol polish polski, cs ces czech,
-    sv swe swedish svenska, da dan danish, fi fin finnish suomi, el ell greek, tr tur turkish turkce,
-    ro ron romanian, hu hun hungarian magyar, zh cmn zho chinese mandarin 中文 汉语, ja jpn japanese 日本語,
-    ko kor korean 한국어, fa pes fas persian farsi فارسی, ar ara arabic العربية, he heb hebrew, hi hin hindi,
-    bn ben bengali, ur urd urdu, vi vie vietnamese, th tha thai, sw swh swahili, indonesian, latin, esperanto
-"""
-FILLERS = """
-    sentence sentences text texts texte phrase phrases satz word words mot term line segment column col
-    language lang langue id no nr number index a b x y note notes comment comments credit attribution author
-""".split()  # noqa: SIM905
-
-
-def _words(text: str) -> list[str]:
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return re.findall(r"[^\W\d_]+", bare)
-
-
-MEANINGS = {word: names.split()[0] for names in _MEANINGS.split(",") for word in _words(names)}
-LANGUAGES = set(MEANINGS.values()) - {"source", "target"}
-# As in French (Canada), fr-FR, fra_Latn, zh-Hans-CN and es-419.
-_QUALIFIER = re.compile(r" *\(.*\)$|(?<=^[a-z]{2})([-_][A-Z\d]{2,4}|-Han.)+$|(?<=^[a-z]{3})_[A-Z][a-z]{3}$")
 
 
 def take_pairs(
     table: Table, reading: Reading, columns: Columns | None, header: bool | None, languages: Sequence[str]
 ) -> None:
-    names, rows = table[0], list[Row]()
-    for line, cells in table[1]:
-        if (filled := len([*filter(str.strip, cells)])) > 1:
-            rows.append((line, cells))
-        else:
-            lone = "one side is empty" if rows or names else "a title, or one side is empty"
-            reading.dropped[lone if filled else "empty"].append(line)
+    """Add the table's pairs to `reading`, and give a reason for each of its other rows."""
+    names = table.names
+    rows = _rows_of_several_cells(table, reading)
     if rows and not names:
         names, rows = _below_header(rows, reading, header, [*languages, *map(str, columns or ())])
-    if not (sample := [cells for _, cells in rows[:SAMPLE]]):
+    if not rows:
         return
-    width = max(Counter(map(len, sample)).most_common(1)[0][0], len(names))
-    names = [*names, *[""] * (width - len(names))]
-    x, y = _named(columns, names, reading.name) if columns else _guess(sample, names, languages, reading.name)
+    sample = [cells for _, cells in rows[:SAMPLE]]
+    shape = _Shape.of(sample, names, table.delimiter)
+    names = names + [""] * (shape.width - len(names))
+    if columns:
+        x, y = _named(columns, names, reading.name)
+    else:
+        x, y = _guess(sample, names, languages, reading.name)
     reading.notes.append(f"columns {_called(x, names)} and {_called(y, names)}")
     reading.sides = (names[x] or f"column {x + 1}", names[y] or f"column {y + 1}")
     for line, cells in rows:
-        if len(cells) > width and not all(map(_BLANK_OR_CREDIT.match, cells[width:])):
-            reading.dropped[f"more than {width} cells, so a sentence may be cut in two"].append(line)
+        if reason := shape.doubt(cells, last_used=max(x, y)):
+            reading.dropped[reason].append(line)
         else:
-            reading.add(line, cells[x] if x < len(cells) else "", cells[y] if y < len(cells) else "")
+            reading.add(line, _cell(cells, x), _cell(cells, y))
+
+
+def _rows_of_several_cells(table: Table, reading: Reading) -> list[Row]:
+    rows: list[Row] = []
+    for line, cells in table.rows:
+        filled = sum(1 for cell in cells if cell.strip())
+        if filled > 1:
+            rows.append((line, cells))
+        elif not filled:
+            reading.dropped["empty"].append(line)
+        elif rows or table.names:
+            reading.dropped["one side is empty"].append(line)
+        else:
+            reading.dropped["a title, or one side is empty"].append(line)
+    return rows
+
+
+def _cell(cells: list[str], column: int) -> str:
+    cell = cells[column] if column < len(cells) else ""
+    if isinstance(cell, UnreadableCell):
+        raise DualkitError(cell.problem)
+    return cell
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """What the rows of a table are usually like. One that differs may have a stray delimiter."""
+
+    width: int  # columns, which the header may name though most rows leave them out
+    usual_cells: int
+    delimiter: str | None
+    is_spaced: bool  # a space follows the delimiter
+
+    @classmethod
+    def of(cls, sample: list[list[str]], names: list[str], delimiter: str | None) -> "_Shape":
+        usual_cells = mode(sorted(len(cells) for cells in sample))  # of a tie, the fewer
+        spaced = sum(cells[1].startswith(" ") for cells in sample)
+        return cls(max(usual_cells, len(names)), usual_cells, delimiter, 2 * spaced > len(sample))
+
+    def doubt(self, cells: list[str], last_used: int) -> str | None:
+        """Why the cells up to column `last_used` cannot be trusted, if they cannot."""
+        if not all(map(_BLANK_OR_CREDIT.match, cells[self.width :])):
+            return f"more than {self.width} cells, so a sentence may be cut in two"
+        if self.delimiter in (",", ";") and self._is_cut(cells, last_used):
+            return f"a {self.delimiter!r} without quotes round it, so a sentence may be cut in two"
+        return None
+
+    def _is_cut(self, cells: list[str], last_used: int) -> bool:
+        """Whether a sentence's own comma has pushed text into the next column, such as an empty "note"."""
+        overflow = cells[last_used + 1] if len(cells) > last_used + 1 else ""
+        if _BLANK_OR_CREDIT.match(overflow):
+            return False
+        is_longer = len(cells) > self.usual_cells
+        for before, after in pairwise(cells[: last_used + 2]):
+            is_finished = before.rstrip().endswith(STOPS)
+            is_punctuation = after.startswith(" ")
+            if is_punctuation and (is_longer or not (self.is_spaced or is_finished)):
+                return True
+            in_a_number = before[-1:].isdigit() and after[:1].isdigit()
+            ends_later = not is_finished and overflow.endswith(STOPS)
+            if is_longer and (in_a_number or (ends_later and not _ID.fullmatch(before))):
+                return True
+        return False
 
 
 def _called(column: int, names: Sequence[str]) -> str:
     return f"{column + 1} ({names[column]})" if names[column] else f"{column + 1}"
 
 
-def _shares_a_cell(cells: list[str], rows: list[Row]) -> bool:
-    return any(a == b and a.strip() for _, other in rows if other != cells for a, b in zip(cells, other))
-
-
 def _below_header(
     rows: list[Row], reading: Reading, header: bool | None, hints: Sequence[str]
 ) -> tuple[list[str], list[Row]]:
-    top = range(0 if header is False else min(len(rows), TITLES + 1))
-    found = [n for n in top if is_header(rows[n][1], hints, surely=n > 0)]
-    # A header does not say again what the row below it says, as a column of language codes does.
-    found = [n for n in found if header or not _shares_a_cell(rows[n][1], rows[n + 1 : n + 2])]
-    if not (found or header):
+    """The columns' names, if there is a header, and the rows below it."""
+    start = None if header is False else _find_header(rows, hints, is_promised=bool(header))
+    if start is None:
         return [], rows
-    start = found[0] if found else 0
-    reading.dropped["a title or note above the table"] += [line for line, _ in rows[:start]]
-    (line, heading), *below = rows[start:]
+    line, heading = rows[start]
+    below = rows[start + 1 :]
+    reading.dropped["a title or note above the table"] += [n for n, _ in rows[:start]]
     reading.dropped["the header (--no-header keeps it)"].append(line)
     reading.dropped["the header again"] += [n for n, cells in below if cells == heading]  # joined exports
-    return list(map(clean, heading)), [row for row in below if row[1] != heading]
+    return list(map(clean, heading)), [(n, cells) for n, cells in below if cells != heading]
+
+
+def _find_header(rows: list[Row], hints: Sequence[str], *, is_promised: bool) -> int | None:
+    for n, (_, cells) in enumerate(rows[: TITLES + 1]):
+        below = [other for _, other in rows[n + 1 : n + 21]]
+        # "ig, yo" is a header above sentences. In a list of words, "my, mi" is a pair.
+        sentences = sum(any(" " in cell.strip() or cell.endswith(STOPS) for cell in row) for row in below)
+        codes = codes_among(cells) if 2 * sentences > len(below) else []
+        if not is_header(cells, [*hints, *codes], surely=n > 0):
+            continue
+        if is_promised or not below or not _shares_a_cell(cells, below[0]):
+            return n
+    return 0 if is_promised else None
+
+
+def _shares_a_cell(cells: list[str], below: list[str]) -> bool:
+    """A header does not say again what the row below it says, as a column of language codes does."""
+    return cells != below and any(a == b and a.strip() for a, b in zip(cells, below))
 
 
 def _named(columns: Columns, names: list[str], file: str) -> list[int]:
@@ -105,20 +156,31 @@ def _named(columns: Columns, names: list[str], file: str) -> list[int]:
 
 
 def _guess(sample: list[list[str]], names: list[str], languages: Sequence[str], file: str) -> list[int]:
-    every = ([clean(row[n]) for row in sample if n < len(row) and row[n].strip()] for n in range(len(names)))
-    texts = {n: column for n, column in enumerate(every) if column}
-    meanings = {n: meaning(names[n], languages) for n in texts}
-    ids = [n for n in texts if meanings[n] in (None, "", "source", "target") and _are_ids(texts[n])]
-    found = [n for n in texts if len(texts) == 2 or _are_sentences(texts[n], len(sample))]
-    found = [n for n in found if len(found) == 2 or n not in ids]
+    """The two columns of the pairs, by what they hold and by their headings."""
+    texts = {}  # of each column that is not empty
+    for n in range(len(names)):
+        if filled := [clean(row[n]) for row in sample if n < len(row) and row[n].strip()]:
+            texts[n] = filled
+    codes = codes_among([names[n] for n in texts if any(" " in text for text in texts[n])])
+    meanings = {n: meaning(names[n], [*languages, *codes]) for n in texts}
+    ids = [n for n in texts if meanings[n] in (None, "", *ROLES) and _are_ids(texts[n])]
+    found = list(texts)
+    if len(found) != 2:
+        found = [n for n in found if _are_sentences(texts[n], len(sample))]
+    if len(found) != 2:
+        found = [n for n in found if n not in ids]
     chosen = _by_header(meanings, found, [meaning(language, languages) for language in languages])
-    odd = [n for n in chosen if n in ids]
-    if len(chosen) == 2 and len(odd) != 1:
-        return chosen
-    stops = sum(text.endswith(STOPS) for n in chosen for text in texts[n])
-    if len(chosen) == 2 and 2 * stops <= len(sample) and texts[odd[0]][:3] not in ([*"012"], [*"123"]):
-        warn(f"Column {odd[0] + 1} of {file} looks like ids. --columns chooses another, or confirms it.")
-        return chosen  # "42" beside "forty-two" is a pair; beside a sentence, or counting rows, it is an id
+    if len(chosen) == 2:
+        chosen_ids = [n for n in chosen if n in ids]
+        if len(chosen_ids) != 1:
+            return chosen
+        # "42" beside "forty-two" is a pair. Beside a sentence, or counting rows, it is an id.
+        column = chosen_ids[0]
+        stops = sum(text.endswith(STOPS) for n in chosen for text in texts[n])
+        counts_rows = texts[column][:3] in (["0", "1", "2"], ["1", "2", "3"])
+        if 2 * stops <= len(sample) and not counts_rows:
+            warn(f"Column {column + 1} of {file} looks like ids. --columns chooses another, or confirms it.")
+            return chosen
     listed = "".join(f"\n  {_called(n, names)}: {texts[n][0][:60]}" for n in texts)
     wanted = " and ".join(languages) or "the pairs"
     raise DualkitError(f"Which two columns of {file} hold {wanted}? Say so with --columns A B.{listed}")
@@ -129,7 +191,8 @@ def _by_header(meanings: dict[int, str | None], found: list[int], wanted: list[s
 
     def column(name: str | None) -> int | None:
         matches = [n for n in meanings if name and meanings[n] == name]
-        matches = matches if len(matches) < 2 else [n for n in matches if n in found]
+        if len(matches) > 1:
+            matches = [n for n in matches if n in found]
         return matches[0] if len(matches) == 1 else None
 
     places = [column(name) for name in wanted]
@@ -137,13 +200,15 @@ def _by_header(meanings: dict[int, str | None], found: list[int], wanted: list[s
         return [n for n in places if n is not None]
     others = [n for n in found if n not in places]
     missing = [name for name, place in zip(wanted, places) if place is None]
-    if missing and LANGUAGES.issuperset(missing) and any(meanings[n] in LANGUAGES for n in others):
+    of_languages = [n for n in meanings if meanings[n] in all_languages()]
+    if missing and all_languages().issuperset(missing) and set(others) & set(of_languages):
         return []  # the header names a language that is not the one asked for
     if len(missing) == 1:
         return [others[0] if n is None else n for n in places] if len(others) == 1 else []
-    roles = [n for n in map(column, ("source", "target")) if n is not None and n in found]
-    named = [n for n in meanings if meanings[n] in LANGUAGES]
-    return roles if len(roles) == 2 else named if len(named) == 2 else found
+    of_roles = [n for n in map(column, ROLES) if n is not None and n in found]
+    if len(of_roles) == 2:
+        return of_roles
+    return of_languages if len(of_languages) == 2 else found
 
 
 def _are_sentences(texts: list[str], rows: int) -> bool:
@@ -156,37 +221,3 @@ def _are_ids(texts: list[str]) -> bool:
     """They differ from row to row, as labels do not. One word throughout, such as "en", counts too."""
     one_word = len(texts) > 2 and len(set(texts)) == 1 and " " not in texts[0]
     return one_word or 2 * len(set(filter(_ID.fullmatch, texts))) > max(len(texts), 4)
-
-
-def meaning(heading: str, languages: Sequence[str] = ()) -> str | None:
-    """A language's code, "source" or "target"; "" for a heading such as "text 1"; None for anything else."""
-    own = {" ".join(_words(language)) for language in languages}
-    if len({" ".join(_words(_QUALIFIER.sub("", language))) for language in languages}) == len(own):
-        heading = _QUALIFIER.sub("", heading.strip())  # unless that alone tells the two languages apart
-    if heading.rstrip().endswith(STOPS) or not (words := _words(heading)):
-        return None
-    if len(words) > 1 and " ".join(words) in own:
-        return " ".join(words)
-    found = [MEANINGS.get(word, word if word in own else "" if word in FILLERS else None) for word in words]
-    named = [one for one in found if one]
-    if None in found or len(named) > 2:
-        return None
-    return next((one for one in named if one not in ("source", "target")), named[0] if named else "")
-
-
-def is_header(cells: Sequence[str], languages: Sequence[str] = (), surely: bool = False) -> bool:
-    """Two of its cells are headings, or one plainly names a language and the others are short.
-
-    "English, anglais" is a pair, since it names one language twice. With `surely` it takes two that differ.
-    """
-    asked = {meaning(language, languages) for language in languages}
-    meanings = {n: meaning(cell, languages) for n, cell in enumerate(cells) if len(cell) < 40}
-    found = {n: one for n, one in meanings.items() if one is not None}
-    named = [one for one in found.values() if one]
-    plain = {one for n, one in found.items() if one and (one in asked or len(cells[n].strip()) > 3)}
-    if surely:  # in a list of words, "it" beside "es" is no Italian and Spanish
-        return len(plain or (set(named) if "en" in named else ())) > 1
-    if len(set(named)) > 1 or (len(found) > 1 and len(named) < 2):
-        return True
-    short = all(len(cell.split()) <= 2 and not cell.rstrip().endswith(STOPS) for cell in cells)
-    return len(named) == 1 and short and bool(plain - {"source", "target"})

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from dualkit.errors import DualkitError
-from dualkit.readers.columns import is_header
 from dualkit.readers.containers import PARQUET, ZIP, File, require_text, unpack
 from dualkit.readers.delimited import fitting_marks, may_be_prose
+from dualkit.readers.headers import is_header
 from dualkit.readers.reading import SAMPLE, clean, warn
 from dualkit.readers.structured import declared_encoding, reader_of
 
-GUESSED_FROM = 100_000  # bytes, around the first that is not ASCII
+GUESSED_FROM = 100_000  # bytes, from just before the first that is not ASCII
 
 
 def decode(file: File, encoding: str | None = None) -> tuple[str, str]:
@@ -50,7 +50,7 @@ def _find_encoding(file: File) -> tuple[str, bool]:
     import chardet  # not above: most files are UTF-8
 
     first = re.search(rb"[\x80-\xff]", file.content)
-    start = max(first.start() - GUESSED_FROM // 2, 0) // 4 * 4 if first else 0  # between characters
+    start = max(first.start() - 1000, 0) // 4 * 4 if first else 0  # between characters
     sample = file.content[start : start + GUESSED_FROM]
     # chardet 7 prefers another name for this option, which Colab's chardet 5 lacks.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):

@@ -3,30 +3,37 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from dualkit.errors import DualkitError
-from dualkit.readers.columns import is_header
-from dualkit.readers.reading import SAMPLE, STOPS, Reading, Row, warn
+from dualkit.readers.containers import MAX_BYTES
+from dualkit.readers.headers import is_header
+from dualkit.readers.reading import SAMPLE, STOPS, Reading, Row, Table, warn
 
 NAMES = {"\t": "tab-separated", "|||": "|||-separated", ",": "CSV with commas", ";": "CSV with semicolons"}
-_QUOTED = r'(?:"(?:[^"\t]++|"")*+"|"(?:[^"\n]++|"")*+")'  # with line breaks or with tabs, but not both
+# A cell has line breaks or tabs. One with both is rather several rows, unless its tabs indent.
+_QUOTED = r'(?:"\t*+(?:\n\t*+|[^"\t\n]++|"")*+"|"(?:[^"\n]++|"")*+")'
 _QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
+_ANY_QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]++|"")*+"(?![^,;\t\n])')
 
 
-def split_rows(lines: list[str], reading: Reading, delimiter: str | None = None) -> Iterable[Row]:
+def split_rows(lines: list[str], reading: Reading, delimiter: str | None = None) -> Table:
     first = 0
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):  # a spreadsheet's own note
-        delimiter, first = delimiter or declared[1], 1
+        delimiter = delimiter or declared[1]
+        first = 1
         reading.dropped["a title or note above the table"].append(1)
-    delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter) or _detect(lines, reading.name)
+    if delimiter in ("tab", "\\t"):
+        delimiter = "\t"
+    delimiter = delimiter or _detect(lines, reading.name)
     reading.notes.append(NAMES.get(delimiter, f"separated by {delimiter!r}"))
     if len(delimiter) > 1 or (delimiter == "\t" and not _uses_quotes(lines)):
-        return ((n, line.split(delimiter)) for n, line in enumerate(lines[first:], start=first + 1))
+        rows = (line.split(delimiter) for line in lines[first:])
+        return Table(enumerate(rows, start=first + 1), delimiter=delimiter)
     if delimiter in '"\r\n':
         raise DualkitError(f"{delimiter!r} cannot be a delimiter.")
-    return _csv_rows(lines, delimiter, reading, first)
+    return Table(_csv_rows(lines, delimiter, reading, first), delimiter=delimiter)
 
 
 def fitting_marks(sample: list[str]) -> dict[str, list[list[str]]]:
@@ -46,7 +53,7 @@ def may_be_prose(sample: list[str], mark: str, rows: list[list[str]]) -> bool:
 
 
 def _detect(lines: list[str], name: str) -> str:
-    if not (sample := list(islice(filter(str.strip, lines), SAMPLE))):
+    if not (sample := _first_rows(lines)):
         raise DualkitError(f"{name} is empty.")
     advice = "If it holds one language, give the other's file too. Otherwise name the mark with --delimiter."
     if len(marks := fitting_marks(sample)) != 1:
@@ -61,15 +68,33 @@ def _detect(lines: list[str], name: str) -> str:
     return mark
 
 
+def _first_rows(lines: list[str]) -> list[str]:
+    """Each on one line, so that the lines within a quoted cell have no say in what the delimiter is."""
+
+    def on_one_line(cell: re.Match[str]) -> str:
+        inner_lines = cell[0].split("\n")
+        if len(inner_lines) == 1 or all("\t" in line.strip() for line in inner_lines[:-1]):
+            return cell[0]  # rows of a TSV, between two stray quotes
+        return '"several lines"'
+
+    if any('"' in line for line in lines[:SAMPLE]):
+        lines = _ANY_QUOTED_CELL.sub(on_one_line, "\n".join(lines)).split("\n")
+    return list(islice(filter(str.strip, lines), SAMPLE))
+
+
 def _csv_rows(lines: list[str], delimiter: str, reading: Reading, start: int = 0) -> Iterator[Row]:
     """A row with broken quotes costs its own line alone."""
-    while (first := start) < len(lines):
+    # Past its limit, csv gives up in the middle of a cell, whose other lines would pass for rows.
+    csv.field_size_limit(MAX_BYTES)
+    space_before_quote = re.compile(rf'(^|{re.escape(delimiter)}) +"(?!"[^,;\t])')
+    while start < len(lines):
+        # Other leading spaces stay: they indent code, and they give a stray comma away.
+        skip_spaces = delimiter != " " and bool(space_before_quote.search(lines[start]))
         rest = (lines[n].replace("\r", " ").rstrip(" ") + "\n" for n in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=skip_spaces, strict=True)
         try:
-            for cells in reader:
-                yield start + 1, cells
-                start = first + reader.line_num
+            yield start + 1, next(reader)
+            start += reader.line_num
         except csv.Error:
             start += 1
             reading.dropped["a quotation mark that opens a cell does not close it"].append(start)

@@ -8,12 +8,15 @@ from os import PathLike
 from pathlib import Path
 
 from dualkit.errors import DualkitError
-from dualkit.readers.columns import LANGUAGES, meaning, take_pairs
+from dualkit.readers.columns import take_pairs
 from dualkit.readers.containers import PARQUET, ZIP, File, parsing, unpack
 from dualkit.readers.decoding import check_plain, decode, split_lines, text_file
 from dualkit.readers.delimited import split_rows
+from dualkit.readers.headers import meaning
+from dualkit.readers.languages import all_languages
 from dualkit.readers.reading import Reading, Table, warn
-from dualkit.readers.structured import parquet_records, reader_of, tabulate, workbook_records
+from dualkit.readers.sheets import workbook_table
+from dualkit.readers.structured import parquet_records, reader_of, tabulate
 
 
 def read_pairs(
@@ -49,24 +52,26 @@ def read_pairs(
     if not reading.pairs:
         raise DualkitError("\n".join([f"There are no pairs in {reading.name}.", *reading.describe_dropped()]))
     reading.sides = tuple(languages) or reading.sides
+    reading.restore_layout()
     return reading
 
 
 def _lines(file: File, encoding: str | None, reading: Reading) -> list[str]:
     text, found = decode(file, encoding)
-    reading.notes += [found] * (found not in reading.notes)
+    if found not in reading.notes:
+        reading.notes.append(found)
     return split_lines(text)
 
 
 def _table(file: File, reading: Reading, encoding: str | None, mark: str | None, part: str | None) -> Table:
     with parsing(file.name, "workbook" if file.content.startswith(ZIP) else "file"):
         if file.content.startswith(ZIP):
-            return tabulate(workbook_records(file, reading, part), reading)
+            return workbook_table(file, reading, part)
         if file.content.startswith(PARQUET):
             return tabulate(parquet_records(file, reading), reading)
         if (reader := reader_of(lines := _lines(file, encoding, reading))) and not mark:
             return tabulate(reader(lines, reading), reading)
-    return [], split_rows(lines, reading, mark)
+    return split_rows(lines, reading, mark)
 
 
 def _in_order(files: list[File], paths: list[str], languages: Sequence[str]) -> list[File]:
@@ -74,9 +79,9 @@ def _in_order(files: list[File], paths: list[str], languages: Sequence[str]) -> 
     wanted = [meaning(language, languages) or language for language in languages]
     words = ([*re.split(r"[\W\d_]", path), Path(path).suffix[1:]] for path in paths)
     a, b = (Counter(meaning(word, languages) for word in some) for some in words)
-    named = [set(own) & {*LANGUAGES, *wanted} for own in (a - b, b - a)]
+    named = [set(own) & {*all_languages(), *wanted} for own in (a - b, b - a)]
     step = -1 if any(found == {language} for found, language in zip(named, wanted[::-1])) else 1
-    if any(found and language in LANGUAGES - found for found, language in zip(named[::step], wanted)):
+    if any(found and language in all_languages() - found for found, language in zip(named[::step], wanted)):
         warn(f"Despite their names, {' and '.join(paths[::step])} are read as {' and '.join(languages)}.")
     return files[::step]
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dualkit.text import normalize
+from dualkit.text import has_layout, keep_layout, normalize
 
 Row = tuple[int, list[str]]  # its first line's number, and its cells
-Table = tuple[list[str], Iterable[Row]]  # the columns' names, where a format has them apart; and the rows
 
 SAMPLE = 1000  # lines from which a delimiter and the columns are told
 MAX_CHARACTERS = 10_000  # in one sentence
+MAX_COLUMNS = 200
 SHOWN = 5  # line numbers for each reason, in the report
 STOPS = (".", "!", "?")
 
@@ -20,8 +20,26 @@ STOPS = (".", "!", "?")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff]")
 
 
-def clean(text: str) -> str:
-    return normalize(_INVISIBLE.sub("", text))
+@dataclass
+class Table:
+    rows: Iterable[Row]
+    names: list[str] = field(default_factory=list)  # of the columns, where a format has them apart
+    delimiter: str | None = None
+
+
+class UnreadableCell(str):
+    """A cell whose text cannot be told. That matters only if its column is one of the pair's."""
+
+    problem: str
+
+
+def clean(text: str, *, layout: bool = False) -> str:
+    """Without control codes. Line breaks and indentation stay only with `layout`."""
+    text = _INVISIBLE.sub("", text)
+    if not layout:
+        return normalize(text)
+    # A single space is no indentation. It is what follows a delimiter.
+    return keep_layout(re.sub(r"^ (?=\S)", "", text))
 
 
 def warn(message: str) -> None:
@@ -37,16 +55,33 @@ class Reading:
     pairs: list[tuple[str, str]] = field(default_factory=list)
     dropped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # a reason → its lines
     sides: tuple[str, ...] = ("first", "second")  # the languages, or what the file calls them
+    # For each side, by the pair's place: a text as the file had it, if cleaning changed it.
+    _originals: tuple[dict[int, str], ...] = field(default_factory=lambda: ({}, {}), init=False)
 
     def add(self, line: int, x: str, y: str) -> None:
         """Keep the pair, or note why not."""
-        x, y = clean(x), clean(y)
-        if not (x and y):
-            self.dropped["one side is empty" if x or y else "empty"].append(line)
-        elif len(x) > MAX_CHARACTERS or len(y) > MAX_CHARACTERS:
+        pair = (clean(x), clean(y))
+        if not all(pair):
+            self.dropped["one side is empty" if any(pair) else "empty"].append(line)
+        elif max(map(len, pair)) > MAX_CHARACTERS:
             self.dropped[f"longer than {MAX_CHARACTERS:,} characters"].append(line)
         else:
-            self.pairs.append((x, y))
+            for originals, original, cleaned in zip(self._originals, (x, y), pair):
+                if original != cleaned:
+                    originals[len(self.pairs)] = original
+            self.pairs.append(pair)
+
+    def restore_layout(self) -> None:
+        """Give a side such as code its white space back. That can be told only from all of it."""
+        for side, originals in enumerate(self._originals):
+            texts = (originals.get(n, pair[side]) for n, pair in enumerate(self.pairs))
+            if originals and has_layout(texts):
+                self.notes.append(f"line breaks and indentation kept in {self.sides[side]}")
+                for n, original in originals.items():
+                    x, y = self.pairs[n]
+                    text = clean(original, layout=True)
+                    self.pairs[n] = (text, y) if side == 0 else (x, text)
+            originals.clear()
 
     def describe_dropped(self) -> list[str]:
         described = []

@@ -1,20 +1,18 @@
-"""From the formats that have records or cells of their own to rows: JSON, TMX, gettext, Parquet and xlsx."""
+"""From the formats that have records of their own to rows: JSON, TMX, gettext and Parquet."""
 
 import io
 import json
 import re
-import warnings
 from collections.abc import Callable, Iterable
 from itertools import chain, count, islice
 from typing import Any
 
 from dualkit.errors import DualkitError
-from dualkit.readers.columns import is_header
 from dualkit.readers.containers import File, require_small
-from dualkit.readers.reading import SAMPLE, Reading, Table
+from dualkit.readers.headers import is_header
+from dualkit.readers.reading import MAX_COLUMNS, SAMPLE, Reading, Table
 
 Records = Iterable[tuple[int, Any]]  # dicts or lists, each with its line's number
-MAX_COLUMNS, MAX_ROWS = 200, 2**20  # the second is all that a sheet can have
 _UNITS, _XML_LANG = ("{*}header", "{*}tu"), "{http://www.w3.org/XML/1998/namespace}lang"
 _OPENS_JSON = re.compile(r'(\{\s*"[^"]*"\s*:|\[\s*("|\{|\[|$)|\{$)')
 _DECLARED = re.compile(rb"(?:^<\?xml[^>]*encoding=.|text/plain; charset=(?!CHARSET))(?!(?i:utf))([\w-]+)")
@@ -50,7 +48,7 @@ def tabulate(records: Records, reading: Reading) -> Table:
             rows.append((n, list(map(_text, record))))
         else:
             reading.dropped["empty" if record == "" else "not a JSON object or list"].append(n)
-    return list(keys), rows
+    return Table(rows, names=list(keys))
 
 
 def _unwrap(record: Any) -> Any:
@@ -138,27 +136,3 @@ def parquet_records(file: File, reading: Reading) -> Records:
     for batch in table.iter_batches(256):
         require_small(file.name, size := size + batch.nbytes, len(file.content), table.metadata.num_rows)
         yield from ((next(numbers), record) for record in batch.to_pylist())
-
-
-def workbook_records(file: File, reading: Reading, sheet: str | None) -> Records:
-    """Cells as they were last shown: a formula's value, not the formula."""
-    import openpyxl
-    from openpyxl.cell.cell import ERROR_CODES
-    from openpyxl.utils.escape import unescape
-
-    def filled_rows(sheet: Any) -> Records:  # only those, since a stray cell may lie a million rows down
-        sheet.reset_dimensions()  # some programs write a wrong size, which would hide rows
-        for n, values in enumerate(sheet.iter_rows(max_row=MAX_ROWS, values_only=True), start=1):
-            if any(cells := ["" if v in ERROR_CODES else unescape(_text(v)) for v in values[:MAX_COLUMNS]]):
-                yield n, cells
-
-    with warnings.catch_warnings(action="ignore"):  # of styles and extensions that we do not read
-        book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
-        sheets = {one.title: [*filled_rows(one)] for one in book.worksheets if sheet in (None, one.title)}
-    tables = [title for title, rows in sheets.items() if any(sum(map(bool, cells)) > 1 for _, cells in rows)]
-    if len(tables) != 1:
-        cause = "several tables" if tables else f"no table in a sheet {sheet!r}" if sheet else "no table"
-        raise DualkitError(f"{file.name} has {cause}. Name a sheet with --part: {', '.join(book.sheetnames)}")
-    reading.notes.append(f"xlsx, sheet {tables[0]!r}")
-    width = max(len(cells) for _, cells in sheets[tables[0]])
-    return ((n, cells + [""] * (width - len(cells))) for n, cells in sheets[tables[0]])
