@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from dataclasses import replace
 from statistics import fmean
 
@@ -12,7 +13,7 @@ from dualkit.corpora import load_phrasebook, make_corpus
 from dualkit.evaluation import load_record
 from dualkit.models import Beam, load_pair
 from dualkit.objectives import METHODS
-from dualkit.projects import compare, train_project
+from dualkit.projects import compare, make_plan, train_project
 from dualkit.training import loop
 from tests.test_cli import run  # noqa: F401
 from tests.test_projects import PAIRS, StopAtEverySecondLog, own, small_plan  # noqa: F401
@@ -233,3 +234,84 @@ def test_a_project_scores_a_source_once_and_lists_an_output_for_each_pair(own, t
     assert project.scores["en→fr"] == pytest.approx(
         sacrebleu.corpus_chrf(outputs[:2], [references[:2], [references[2], None]]).score
     )
+
+
+def test_another_method_or_fewer_seeds_keep_the_earlier_rows(own, tmp_path, updates):
+    first = compared(own, tmp_path, ["back-translation"], seeds=2)
+    updates.clear()
+    assert compared(own, tmp_path, ["back-translation"]).rows() == first.rows() and not updates
+
+    later = compared(own, tmp_path, ["self-training"], seed=1)
+    assert [row for row in later.rows() if row["method"] != "self-training"] == first.rows()
+    assert {run.seed for run in later.record.select(method="self-training")} == {1}
+    assert "different numbers of seeds" in str(later)
+    assert "back-translation" in (tmp_path / "results.csv").read_text("utf-8")
+
+    shutil.rmtree(tmp_path / "seed-0")
+    with pytest.raises(DualkitError, match="rows for supervised with seed 0"):
+        compared(own, tmp_path, [], seed=1)
+
+
+def test_evaluate_groups_short_sources_however_many_references_they_have(run, shipped, tmp_path):
+    sources = ["a dog", "two cats"]
+    outputs = shipped.translator("fr").translate(sources, Beam())
+    rows = [(x, y + " non" * n) for x, y in zip(sources, outputs) for n in range(5)]
+    test = write(tmp_path / "t.tsv", rows)
+    found = json.loads(run(*EVALUATE, test, "--to", "fr", "--languages", "en", "fr", "--json")[1])
+    assert (found["sources"], found["accuracy"], found["chrf"]) == (2, 100, 100)
+
+
+def test_every_pair_of_the_users_test_is_scored(run, words, tmp_path):
+    rows = [PAIRS[40], ("q " * 150 + "q", "le chat"), ("z " * 600 + "z", "le chien")]
+    test = write(tmp_path / "t.tsv", rows)
+    with pytest.warns(UserWarning, match="scored as untranslated"):
+        assert run("train", *words, "--test", test, "--units", "characters")[0] == 0
+    scores = json.loads((tmp_path / "out" / "scores.json").read_bytes())
+    assert scores["references"]["en→fr"] == [y for _, y in rows] and scores["outputs"]["en→fr"][2] == ""
+
+    write(test, [*rows, ("z " * 6000, "le loup")])
+    assert "Line 4 of t.tsv" in run("train", *words, "--resume", "--test", test)[0]
+    assert "Line 4 of t.tsv" in run(*EVALUATE, test, "--to", "fr")[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--steps", 4], "--steps is given 2 times"),
+        (["--languages", "fr", "en"], "--languages is given 2 times"),
+        (["--header", "--no-header"], "only one of --header and --no-header"),
+        (["--k", 2, "--set", "k=3"], "k is given twice"),
+        (["--methods", "magic", "--methods", "dsl"], "Unknown method 'magic'"),
+        (["--pretrained", "a", "--pretrained", "b", "--pretrained", "c"], "one model"),
+        (["--units", "letters"], "Choose from: characters, subwords, words"),
+        (["--label-side", "de"], "Choose from: en, fr"),
+    ],
+)
+def test_no_value_of_an_option_is_dropped(options, message, run, words):
+    assert message in run("compare", *words, *options)[0]
+
+
+def test_units_are_said_and_paths_may_start_at_home(run, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    monkeypatch.syspath_prepend(tmp_path)
+    write(tmp_path / "a.tsv", PAIRS[:30])
+    write(tmp_path / "b.txt", [["the cat"]])
+    (tmp_path / "empty.py").touch()
+    files = ["--pairs=~/a.tsv", "--unpaired", "en=~/b.txt", "--plugin", "~/empty.py", "--out", "~/out"]
+    options = ["--languages", "en", "fr", "--steps", 2, "--seeds", 1, "--methods", "supervised"]
+    status, said = run("compare", *files, *options, "--units", "words", "characters")
+    assert status == 0 and "Units: words for en, characters for fr." in said
+    assert load_record("~/out/results.json").runs and not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_code_is_learned_with_its_indentation(tmp_path):
+    programs = {"nest": "if a:\n    b()\n    c()", "follow": "if a:\n    b()\nc()"}
+    pairs = [(f"{kind} {n}", program) for kind, program in programs.items() for n in range(20)]
+    corpus = make_corpus(pairs, ("text", "code"), units="subwords", labels="code")
+    plan = replace(make_plan(corpus, steps=60), batch_size=8)
+    project = train_project(corpus, tmp_path, plan, say=str, callbacks=[])
+    assert project.scores["text→code"] == 100
+    assert load_pair(tmp_path).translator("code").translate(["nest 3", "follow 3"]) == [*programs.values()]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dualkit import DualkitError, visuals
 from dualkit.corpora import UNK, learn_tokenizer, make_corpus, tokenizers
-from dualkit.corpora.splitting import families
+from dualkit.corpora.families import families
 from dualkit.evaluation import bleu, paired_bootstrap
 from dualkit.models import Trace
 from dualkit.visuals import fonts

@@ -92,6 +92,7 @@ def test_a_run_is_never_overwritten_nor_resumed_as_another(own, tmp_path):
         ("project.json", lambda content: content[:20], "damaged"),
         ("project.json", lambda content: content.replace(b'"format": 1', b'"format": 9'), "newer format"),
         ("progress/x.tokenizer", lambda content: content[:20], "tokenizer .* damaged"),
+        ("progress/y.tokenizer", lambda content: b"", "y.tokenizer is damaged"),
         ("progress/stage-2/run.safetensors", lambda content: content[:-20], "damaged"),
     ],
 )
@@ -152,7 +153,8 @@ def test_inspect_train_and_translate(run, command, tmp_path):  # noqa: F811
     status, said = run(*command, "--out", tmp_path / "m", "--steps", 2, *options)
     assert status == 0 and "Left out 10 unpaired lines" in said and "Test scores: en→fr" in said
     status, said = run("translate", "--model", tmp_path / "m", "--to", "en", "--dual-inference", command[3])
-    assert (status, said.count("\n")) == (0, 50)
+    assert said.count("\n") == 50
+    assert status == 0 or "length limit" in status  # after two updates it may never stop writing
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,14 @@ import typer
 
 from dualkit import DualkitError, __version__
 from dualkit.cli import options, teach
+from dualkit.cli.command import Command, with_home
 
 # For the help alone, which must not wait for the table of methods and so for torch.
 METHOD_NAMES = (
     "supervised, pseudo-nmt, back-translation, dual-game, dsl, model-level, self-training, best-of-k, elbo, "
     "dsl-ascent, marginal"
 )
+USUAL_METHODS = "back-translation,dual-game"
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -42,7 +44,8 @@ def about(
     """A hands-on course on dual learning, where two inverse tasks teach each other."""
 
 
-@app.command()
+@app.command(cls=Command)
+@with_home
 def lab(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="Where your copies are kept.")
@@ -60,7 +63,8 @@ def lab(
     raise typer.Exit(open_lab(folder, browser, port))
 
 
-@app.command()
+@app.command(cls=Command)
+@with_home
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the heatmap.")] = Path(
         "dualkit-demo"
@@ -73,7 +77,8 @@ def demo(
     run_demo(out, seed)
 
 
-@app.command()
+@app.command(cls=Command)
+@with_home
 def translate(
     model: options.ModelName,
     to: options.To,
@@ -96,6 +101,7 @@ def translate(
         typer.Option(metavar="DIR", help="Where clips or pictures go, as 1.wav or 1.png and so on."),
     ] = None,
     voice: Annotated[str | None, typer.Option(metavar="NAME", help="Whose voice it has.")] = None,
+    base: options.Base = None,
 ) -> None:
     """Translate: a line out for each line, clip or picture in; or a clip or picture for each line."""
     gc.disable()  # it would walk all of torch's objects many times as they load, and at exit, for no garbage
@@ -105,10 +111,13 @@ def translate(
     gc.enable()
     _run_plugins(plugin)
     files = [file] if isinstance(file, Path) else file or []
-    translate_files(model, to, beam, files, dual_inference, dual_weight, encoding, source, out, voice)
+    translate_files(
+        model, to, beam, files, dual_inference, dual_weight, encoding, source, out, voice, base=base
+    )
 
 
-@app.command("inspect")
+@app.command("inspect", cls=Command)
+@with_home
 @options.with_groups
 def inspect_files(
     file: Annotated[Path, typer.Argument(help="Pairs, or the first of two aligned files.")],
@@ -128,7 +137,8 @@ def inspect_files(
     print_reading(read(f"{file}{options.BESIDE}{second}" if second else str(file), languages), jsonl)
 
 
-@app.command("train", cls=options.WithAlignedFiles)
+@app.command("train", cls=Command)
+@with_home
 @options.with_groups
 def train_files(
     given: options.Training,
@@ -143,28 +153,32 @@ def train_files(
     run_training(given, read, method)
 
 
-@app.command(cls=options.WithAlignedFiles)
+@app.command(cls=Command)
+@with_home
 @options.with_groups
 def compare(
     given: options.Training,
     read: options.Reader,
     methods: Annotated[
-        str, typer.Option(metavar="M,M", help=f"Some of {METHOD_NAMES}.")
-    ] = "back-translation,dual-game",
+        list[str] | None,
+        typer.Option(metavar="M,M", help=f"Some of {METHOD_NAMES}. By default {USUAL_METHODS}."),
+    ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many, from --seed on.")] = 3,
     plugin: options.Plugins = None,
 ) -> None:
     """Train methods beside their control, and give each gain with its interval.
 
-    The control, supervised, is always run. The same command goes on where it was stopped.
+    The control, supervised, is always run. The same command goes on where it was stopped, and one with
+    other methods or seeds adds to the results.
     """
     from dualkit.cli.train import run_comparison
 
     _run_plugins(plugin)
-    run_comparison(given, read, methods, seeds)
+    run_comparison(given, read, ",".join(methods or [USUAL_METHODS]), seeds)
 
 
-@app.command(cls=options.WithAlignedFiles)
+@app.command(cls=Command)
+@with_home
 @options.with_groups
 def evaluate(
     model: options.ModelName,
@@ -178,6 +192,7 @@ def evaluate(
     ] = None,
     plugin: options.Plugins = None,
     source: options.From = None,
+    base: options.Base = None,
 ) -> None:
     """Score a model on pairs: BLEU and chrF, with sacreBLEU's signatures.
 
@@ -186,7 +201,7 @@ def evaluate(
     from dualkit.cli.evaluate import print_scores
 
     _run_plugins(plugin)
-    print_scores(model, pairs, to, beam, languages, read, as_json, source)
+    print_scores(model, pairs, to, beam, languages, read, as_json, source, base=base)
 
 
 def _run_plugins(files: list[Path] | None) -> None:
@@ -195,7 +210,8 @@ def _run_plugins(files: list[Path] | None) -> None:
         runpy.run_path(str(file), run_name=file.stem)
 
 
-@app.command()
+@app.command(cls=Command)
+@with_home
 def reproduce(name: Annotated[str, typer.Argument(help="An experiment; any other word lists them.")]) -> None:
     """Run an experiment again, and write data/results/NAME.json.
 
@@ -207,7 +223,7 @@ def reproduce(name: Annotated[str, typer.Argument(help="An experiment; any other
 
 
 for _command in (teach.stamp, teach.handout, teach.grade):
-    app.command()(_command)
+    app.command(cls=Command)(with_home(_command))
 
 
 def main() -> None:

@@ -6,9 +6,11 @@ import sys
 from dualkit.cli.models import open_pair
 from dualkit.cli.options import Reader
 from dualkit.corpora import UNK, Pair, Tokenizer
+from dualkit.corpora.sides import require_no_paths
 from dualkit.errors import DualkitError
 from dualkit.evaluation import bleu, by_source, chrf, score
 from dualkit.evaluation.choosing import is_blind
+from dualkit.evaluation.testing import translate_for_test
 from dualkit.models import Beam, DualPair
 
 
@@ -21,55 +23,66 @@ def print_scores(
     read: Reader,
     as_json: bool,
     source: str | None = None,
+    base: list[str] | None = None,
 ) -> None:
-    search, pair = Beam(beam), open_pair(model, source, to)
-    translator, examples = pair.translator(to), list[Pair]()
+    search = Beam(beam)
+    pair = open_pair(model, source, to, base=base)
+    translator = pair.translator(to)
     if not all(isinstance(codec, Tokenizer) for codec in pair.tokenizers):
         raise DualkitError(f"{model} is not a model of text. Score it in Python, with evaluation.score_pair.")
     if languages and set(languages) != set(pair.languages):
         raise DualkitError(
             f"The model's languages are {' and '.join(pair.languages)}, not {' and '.join(languages)}."
         )
-    for file in files:
-        reading = read(file, languages or pair.languages)
-        found = [one[:: -1 if languages and languages != pair.languages else 1] for one in reading.pairs]
-        if not languages and _cost(pair, [one[::-1] for one in found]) < 0.7 * _cost(pair, found):
-            first, second = pair.languages
-            raise DualkitError(
-                f"{reading.name} seems to have {second} first and {first} second. "
-                f"Say which it is: --languages {second} {first}, or --languages {first} {second}."
-            )
-        for line in reading.describe_dropped():
-            print(line, file=sys.stderr)
-        examples += found
+    examples = [example for file in files for example in _examples_in(file, pair, languages, read)]
+
     sources, references = by_source(pair, examples, to)
-    outputs = translator.translate(sources, search)
+    outputs = translate_for_test(translator, sources, search)
     scores = {"bleu": bleu(outputs, references), "chrf": chrf(outputs, references)}
     accuracy = score(outputs, references, "accuracy")
-    if is_blind([example[pair.side(to)] for example in examples]):
-        print(
-            "Most references have under four words, where BLEU says little. Go by chrF or accuracy.",
-            file=sys.stderr,
-        )
+
+    targets = [example[pair.side(to)] for example in examples]
+    if is_blind(targets):
+        _note("Most references have under four words, where BLEU says little. Go by chrF or accuracy.")
+    if any("\n" in target for target in targets):
+        _note("BLEU and chrF do not see line breaks or indentation. Accuracy does.")
     if as_json:
-        about = {
+        report = {
+            **{name: one.value for name, one in scores.items()},
+            "accuracy": accuracy,
             "direction": translator.direction,
             "sources": len(sources),
             "pairs": len(examples),
             "beam": beam,
+            "signatures": {name: one.signature for name, one in scores.items()},
         }
-        values = {name: one.value for name, one in scores.items()} | {"accuracy": accuracy}
-        print(
-            json.dumps(
-                {**values, **about, "signatures": {name: one.signature for name, one in scores.items()}},
-                ensure_ascii=False,
-            )
-        )
+        print(json.dumps(report, ensure_ascii=False))
     else:
-        print(
-            f"{translator.direction}: {len(sources):,} sources with {len(examples):,} references, beam {beam}"
-        )
+        counts = f"{len(sources):,} sources with {len(examples):,} references"
+        print(f"{translator.direction}: {counts}, beam {beam}")
         print(*scores.values(), f"Exactly right: {accuracy:.1f}%", sep="\n")
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _examples_in(file: str, pair: DualPair, languages: tuple[str, str] | None, read: Reader) -> list[Pair]:
+    """The file's pairs, in the order of the model's languages."""
+    reading = read.for_test(file, languages or pair.languages)
+    swapped = [(y, x) for x, y in reading.pairs]
+    examples = swapped if languages and languages != pair.languages else reading.pairs
+    for side, language in enumerate(pair.languages):
+        require_no_paths([example[side] for example in examples], language)
+    if not languages and _cost(pair, swapped) < 0.7 * _cost(pair, examples):
+        first, second = pair.languages
+        raise DualkitError(
+            f"{reading.name} seems to have {second} first and {first} second. "
+            f"Say which it is: --languages {second} {first}, or --languages {first} {second}."
+        )
+    for line in reading.describe_dropped():
+        _note(line)
+    return examples
 
 
 def _cost(pair: DualPair, examples: list[Pair]) -> int:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+
+from dualkit.errors import DualkitError
 
 BESIDE = "\0"  # joins two aligned files into one value; no path can hold it
 
@@ -35,6 +37,10 @@ BeamWidth = Annotated[int, _option("K", "The beam's width; 1 is greedy.")]
 Pairs = Annotated[
     list[str], _option("FILE [FILE]", "A file of pairs, or two aligned files; may be repeated.")
 ]
+Base = Annotated[
+    list[str] | None,
+    _option("NAME|DIR", "Where a checkpoint's pretrained model is now; twice if it has two."),
+]
 Plugins = Annotated[
     list[Path] | None,
     _option("FILE", "Python of yours to run first, which registers models, methods or metrics."),
@@ -54,10 +60,20 @@ class Reader:
     def __call__(self, files: str, languages: tuple[str, ...] | None) -> Any:
         from dualkit.readers import read_pairs
 
-        first, *second = files.split(BESIDE)
-        return read_pairs(
-            Path(first), Path(second[0]) if second else None, languages=languages or (), **vars(self)
-        )
+        paths = [Path(os.path.expanduser(file)) for file in files.split(BESIDE)]
+        second = paths[1] if len(paths) > 1 else None
+        return read_pairs(paths[0], second, languages=languages or (), **vars(self))
+
+    def for_test(self, files: str, languages: tuple[str, ...] | None) -> Any:
+        """A test without its longest pairs would be an easier test, so none may be dropped."""
+        reading = self(files, languages)
+        for reason, lines in reading.dropped.items():
+            if reason.startswith("longer than"):
+                raise DualkitError(
+                    f"Line {lines[0]:,} of {reading.name} is {reason}, so it cannot be scored. "
+                    "Split it into shorter pairs, or remove it."
+                )
+        return reading
 
 
 @dataclass
@@ -75,14 +91,20 @@ class Training:
     test: Annotated[
         list[str] | None, _option("FILE [FILE]", "Pairs to test on. By default both are split off.")
     ] = None
-    labels: Annotated[bool, typer.Option(help="Take a side with few different texts for labels.")] = True
+    labels: Annotated[bool, typer.Option(help="Look for a side that holds labels.")] = True
+    label_side: Annotated[str | None, _option("A", "The side that holds labels, if it is not found.")] = None
+    units: Annotated[
+        str | None,
+        _option("U [U]", "characters, subwords or words, for both sides or each; by default by the data."),
+    ] = None
     metric: Annotated[
         str | None, _option("M", "bleu, chrf or accuracy; by default what suits each side.")
     ] = None
     steps: Annotated[int | None, _option("N", "Updates; by default, by the corpus's size.")] = None
     kind: Annotated[str | None, _option("K", "attention, one-way, transformer or fixed.")] = None
     pretrained: Annotated[
-        str | None, _option("NAME|DIR", "A Hugging Face encoder–decoder, on which to train adapters.")
+        list[str] | None,
+        _option("NAME|DIR", "A Hugging Face encoder–decoder to adapt; twice for A→B's and B→A's."),
     ] = None
     rank: Annotated[int | None, _option("R", "Of those adapters; 0 trains all the weights.")] = None
     tied: Annotated[bool, typer.Option("--tied", help="Tie the pair, whatever the method.")] = False
@@ -104,24 +126,6 @@ class Training:
     others: Annotated[
         list[str] | None, _option("NAME=VALUE", "Any other setting of a method; may be repeated.", "--set")
     ] = None
-
-
-class WithAlignedFiles(TyperCommand):
-    """Lets an option take one file or two."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        flags, joined = ("--pairs", "--validation", "--test"), list[str]()
-        for word in args:
-            before = joined[-1].partition("=")[0] in flags and "=" in joined[-1] if joined else False
-            if (
-                (before or (len(joined) > 1 and joined[-2] in flags))
-                and word[:1] != "-"
-                and BESIDE not in joined[-1]
-            ):
-                joined[-1] += BESIDE + word
-            else:
-                joined.append(word)
-        return super().parse_args(ctx, joined)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

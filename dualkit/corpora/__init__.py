@@ -11,6 +11,7 @@ from dualkit.corpora.polarity import load_polarity
 from dualkit.corpora.splitting import make_corpus
 from dualkit.corpora.tatoeba import load_tatoeba
 from dualkit.corpora.tokenizers import BOS, EOS, PAD, UNK, Tokenizer, learn_tokenizer
+from dualkit.corpora.units import choose_units
 
 __all__ = [
     "BOS",
@@ -26,6 +27,7 @@ __all__ = [
     "Pair",
     "Phrasebook",
     "Tokenizer",
+    "choose_units",
     "image_rows",
     "learn_tokenizer",
     "load_cmudict",

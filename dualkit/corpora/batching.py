@@ -118,7 +118,13 @@ class Batches:
             raise DualkitError(f"{corpus.name} has no training pairs.")
         if unpaired_size and not any(corpus.unpaired):
             raise DualkitError(f"{corpus.name} has no unpaired text. Make some with `with_few_pairs`.")
+        for side, tokenizer in enumerate(tokenizers):
+            things = [pair[side] for pair in corpus.train]
+            if unpaired_size:
+                things += corpus.unpaired[side]
+            tokenizer.require_spelling(things, corpus.languages[side])
         columns = [tokenizers[side].encode_all([pair[side] for pair in corpus.train]) for side in (0, 1)]
+        self.training_tokens = tuple(columns)  # those of every X, and of every Y
         self._paired = _Stream(columns, size, (seed, 2))
         self._marginals = corpus.marginals or []
         if self._marginals and len(self._marginals) != len(corpus.train):

@@ -62,6 +62,9 @@ class Codec(ABC):
                 )
         return found
 
+    def require_spelling(self, things: Sequence[Thing], language: str) -> None:  # noqa: B027
+        """Refuse training things that it could not write. A codec learned from them can."""
+
     @property
     def is_text(self) -> bool:
         return self.unit in CODECS.built_in

@@ -6,16 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dualkit.corpora.codecs import CODECS, Codec, Thing, identity
+from dualkit.corpora.sides import label_side, require_no_paths
 from dualkit.corpora.tokenizers import Tokenizer, learn_tokenizer, read_tokenizer
 from dualkit.errors import DualkitError, require_positive
+from dualkit.text import has_layout
 
 Pair = tuple[Thing, Thing]
-
-
-def learn_codec(things: Sequence[Thing], unit: Any, size: int | None = None, grow: bool = False) -> Codec:
-    """A tokenizer, or for a unit of your own the codec that you have registered."""
-    codec = CODECS[unit]
-    return learn_tokenizer(things, unit, size, grow) if codec is Tokenizer else codec.learn(things, size)
 
 
 def read_codec(unit: Any, content: bytes) -> Codec:
@@ -40,8 +36,8 @@ class Corpus:
     # log P̂(x) and log P̂(y) of each training pair, if `with_marginals` has added them.
     marginals: list[tuple[float, float]] | None = None
     label_side: int | None = None  # if `make_corpus` has found labels on one
-    # In that case, the split that takes them for sentences. A stored project may have that one.
-    by_sentence: Callable[[], "Corpus"] | None = field(default=None, compare=False)
+    # If `make_corpus` made it: the same pairs under another `split_version`, for a stored run.
+    resplit: Callable[[int], "Corpus"] | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         x, y = self.languages
@@ -58,19 +54,38 @@ class Corpus:
         """The number of its pairs and unpaired things together."""
         return sum(map(len, (self.train, self.validation, self.test))) + sum(map(len, self.unpaired))
 
+    def find_label_side(self) -> int | None:
+        """`label_side`, or a guess from the training pairs if the corpus was put together by hand."""
+        if self.resplit or self.label_side is not None:
+            return self.label_side
+        return label_side(self.train)
+
+    def require_no_paths(self) -> None:
+        """Refuse names of clips or pictures on a side that is read as text."""
+        for side, language in enumerate(self.languages):
+            if CODECS.get(self.units[side]) is Tokenizer:
+                require_no_paths([pair[side] for pair in self.train], language)
+
     def within(self, longest: int, codecs: Sequence[Codec]) -> "Corpus":
         """Without the pairs and the unpaired things that have more tokens than that."""
 
         def fits(thing: Thing, side: int) -> bool:
-            short = isinstance(codecs[side], Tokenizer) and len(thing) + 2 <= longest  # no need to count
-            return short or len(codecs[side].encode(thing)) <= longest
+            codec = codecs[side]
+            if isinstance(codec, Tokenizer) and not codec.keeps_layout and len(thing) + 2 <= longest:
+                return True  # no need to count
+            return len(codec.encode(thing)) <= longest
 
-        splits = self.train, self.validation, self.test
-        train, validation, test = (
-            [(x, y) for x, y in split if fits(x, 0) and fits(y, 1)] for split in splits
-        )
+        def fitting(pairs: list[Pair]) -> list[Pair]:
+            return [(x, y) for x, y in pairs if fits(x, 0) and fits(y, 1)]
+
         xs, ys = ([thing for thing in self.unpaired[side] if fits(thing, side)] for side in (0, 1))
-        return replace(self, train=train, validation=validation, test=test, unpaired=(xs, ys))
+        return replace(
+            self,
+            train=fitting(self.train),
+            validation=fitting(self.validation),
+            test=fitting(self.test),
+            unpaired=(xs, ys),
+        )
 
     def training_text(self, side: int) -> list[Thing]:
         """All that a model may learn from on one side (0 is X, 1 is Y): no validation or test text."""
@@ -78,8 +93,22 @@ class Corpus:
 
     def learn_tokenizers(self, size: int | None = None, grow: bool = False) -> tuple[Any, Any]:
         """A codec for each side, from its training text. For text, `learn_tokenizer` makes it."""
-        x, y = (learn_codec(self.training_text(side), self.units[side], size, grow) for side in (0, 1))
-        return x, y
+
+        def learn(side: int) -> Codec:
+            unit: Any = self.units[side]
+            things = self.training_text(side)
+            if CODECS[unit] is not Tokenizer:
+                return CODECS[unit].learn(things, size)
+            return learn_tokenizer(things, unit, size, grow, layout=self.has_layout(side))
+
+        return learn(0), learn(1)
+
+    def has_layout(self, side: int) -> bool:
+        """Whether line breaks and indentation carry meaning on a side of text, as in code."""
+        texts = (pair[side] for pair in self.train)
+        if self.resplit:  # `make_corpus` has left line breaks only where they do
+            return any("\n" in text for text in texts)
+        return has_layout(texts)
 
     def with_few_pairs(self, pairs: int, unpaired: int | None = None, seed: int = 0) -> "Corpus":
         """Keep `pairs` training pairs, and turn the rest into at most `unpaired` texts a side.
@@ -95,4 +124,8 @@ class Corpus:
         xs, ys = ({identity(pair[side]) for pair in first} for side in (0, 1))  # one may be in several pairs
         only_y = [y for x, y in second if identity(x) not in xs and identity(y) not in ys][:unpaired]
         texts = [x for x, _ in first], only_y
-        return replace(self, train=shuffled[:pairs], unpaired=texts, made_up=None, marginals=None)
+        few = replace(self, train=shuffled[:pairs], unpaired=texts, made_up=None, marginals=None)
+        resplit = self.resplit
+        if resplit is None:
+            return few
+        return replace(few, resplit=lambda version: resplit(version).with_few_pairs(pairs, unpaired, seed))

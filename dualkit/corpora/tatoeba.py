@@ -1,10 +1,12 @@
 """Tatoeba: everyday sentences with their translations. Terms and credits are in data/README.md."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from dualkit.corpora.corpus import Corpus, Pair
 from dualkit.corpora.downloads import data_folder
+from dualkit.corpora.split_versions import SPLIT_VERSION
 from dualkit.corpora.splitting import make_corpus
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.readers import read_pairs
@@ -31,6 +33,25 @@ def tatoeba_pairs(language: str) -> list[Pair]:
     return read_pairs(tatoeba_file(language)).pairs
 
 
-def load_tatoeba(language: str = "fr", held_out: int | None = None) -> Corpus:
-    """English with "fr", "fa" or "zh", split so that no sentence stands in two splits."""
-    return make_corpus(tatoeba_pairs(language), ("en", language), held_out=held_out, name="Tatoeba")
+def load_tatoeba(
+    language: str = "fr", held_out: int | None = None, *, split_version: int = SPLIT_VERSION
+) -> Corpus:
+    """English with "fr", "fa" or "zh", split so that no sentence stands in two splits.
+
+    With `split_version=2`, the training pairs too are those of the shipped pairs.
+    """
+    languages = ("en", language)
+    # Always this draw: another would hold out pairs that the shipped pairs were trained on.
+    drawn = make_corpus(
+        tatoeba_pairs(language), languages, held_out=held_out, name="Tatoeba", split_version=2
+    )
+
+    def resplit(version: int) -> Corpus:
+        if version != SPLIT_VERSION:
+            return drawn
+        without_variants = make_corpus(
+            drawn.train, languages, name=drawn.name, validation=drawn.validation, test=drawn.test
+        )
+        return replace(without_variants, resplit=resplit)
+
+    return resplit(split_version)

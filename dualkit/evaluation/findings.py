@@ -9,6 +9,7 @@ from typing import Any
 
 from dualkit.evaluation.records import Record, Run, describe_commit, describe_hardware, gain_metrics
 from dualkit.evaluation.significance import Comparison, bootstrap_with_seeds
+from dualkit.evaluation.testing import Scored
 from dualkit.files import write_atomically
 from dualkit.text import as_spreadsheet_text
 
@@ -18,7 +19,10 @@ COLUMNS = ["method", "control", "direction", "metric", "seed", "score", *GAINS]
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """`gains[method][direction]` is over seeds and test examples. `projects[method]` has a run a seed."""
+    """`gains[method][direction]` is over seeds and test examples. `projects[method]` has a run a seed.
+
+    The `record` and the `gains` also hold what earlier calls found in the folder; `projects` does not.
+    """
 
     folder: Path
     record: Record
@@ -27,30 +31,31 @@ class Findings:
 
     @classmethod
     def of(
-        cls, folder: Path, command: str, config: dict[str, Any], runs: list[Run], seeds: list[dict[str, Any]]
+        cls,
+        folder: Path,
+        command: str,
+        config: dict[str, Any],
+        runs: list[Run],
+        scored: dict[tuple[int, str], dict[str, Scored]],
+        projects: dict[str, list[Any]],
     ) -> "Findings":
-        """From each seed's projects. The record also gets the gains over all seeds, and what was stopped."""
-        projects = {method: [seed[method] for seed in seeds] for method in seeds[0]}
+        """Adds the gains over all seeds. `scored` is by seed and method, and then by direction."""
         gains: dict[str, dict[str, Comparison]] = {}
-        for run in (run for run in runs if run.method != config["gain over"][run.method]):
-            ours, theirs, way = projects[run.method], projects[config["gain over"][run.method]], run.direction
-            if way not in gains.setdefault(run.method, {}):
-                systems, baselines = (
-                    [project.scored[way].outputs for project in arm] for arm in (ours, theirs)
-                )
-                _, references, metric = ours[0].scored[way]
-                gains[run.method][way] = bootstrap_with_seeds(systems, baselines, references, metric)
-            run.metrics.update(gain_metrics(gains[run.method][way], "{} over all seeds"))
-        stopped = [
-            f"{method} {history.stopped} in {project.folder.relative_to(folder).parts[0]}"
-            for method, arm in projects.items()
-            for project in arm
-            for history in project.histories
-            if history.stopped
-        ]
-        hardware = describe_hardware(next(iter(seeds[0].values())).pair.primal.device)
-        record = Record(command, describe_commit(), hardware, {**config, "stopped early": stopped}, runs)
-        return cls(folder, record, gains, projects)
+        for run in runs:
+            control = config["gain over"][run.method]
+            if run.method == control:
+                continue
+            own_gains = gains.setdefault(run.method, {})
+            if run.direction not in own_gains:
+                seeds = sorted(seed for seed, method in scored if method == run.method)
+                systems = [scored[seed, run.method][run.direction].outputs for seed in seeds]
+                baselines = [scored[seed, control][run.direction].outputs for seed in seeds]
+                _, references, metric = scored[run.seed, run.method][run.direction]
+                own_gains[run.direction] = bootstrap_with_seeds(systems, baselines, references, metric)
+            run.metrics.update(gain_metrics(own_gains[run.direction], "{} over all seeds"))
+        any_project = next(iter(projects.values()))[0]
+        hardware = describe_hardware(any_project.pair.primal.device)
+        return cls(folder, Record(command, describe_commit(), hardware, config, runs), gains, projects)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each method, direction and seed, and behind those one for the seed "mean"."""
@@ -86,7 +91,13 @@ class Findings:
         return "\n".join([*lines, self._caveat()])
 
     def _caveat(self) -> str:
-        seeds = len({run.seed for run in self.record.runs})
+        seeds_of: dict[str, set[int]] = {}
+        for run in self.record.runs:
+            seeds_of.setdefault(run.method, set()).add(run.seed)
+        counts = {len(seeds) for seeds in seeds_of.values()}
+        if len(counts) > 1:
+            return "The methods have different numbers of seeds. Each gain is over the method's own."
+        (seeds,) = counts
         if seeds == 1:
             return "With one seed, an interval covers the luck of the test set, and not that of training."
         return (

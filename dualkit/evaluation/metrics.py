@@ -16,6 +16,7 @@ from dualkit.corpora.codecs import Thing, identity
 from dualkit.errors import DualkitError
 from dualkit.formats import stored
 from dualkit.registry import Registry
+from dualkit.text import keep_layout
 
 Reference = str | Sequence[str]
 Scorer = Callable[
@@ -138,8 +139,15 @@ def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
 
 def is_right(output: Thing, reference: Thing) -> bool:
     if isinstance(output, str):
-        return any(output.split() == one.split() for one in alternatives(reference))
+        return any(_is_same_text(output, one) for one in alternatives(reference))
     return identity(output) == identity(reference)
+
+
+def _is_same_text(output: str, reference: str) -> bool:
+    """In one line, the amount of white space means nothing. In several, as in code, it does."""
+    if "\n" in output.strip() or "\n" in reference.strip():
+        return keep_layout(output) == keep_layout(reference)
+    return output.split() == reference.split()
 
 
 def word_error_rate(outputs: Sequence[str], references: Sequence[Reference]) -> float:

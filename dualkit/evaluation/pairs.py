@@ -42,9 +42,8 @@ def validator(
         scores = {}
         for translator in translators:
             sources, references = sources_and_references(pair, examples, translator.target)
-            scores[translator.direction] = score(
-                translator.translate(sources), references, metrics[translator.target]
-            )
+            outputs = translator.translate(sources, verbatim=True)  # as training reads them
+            scores[translator.direction] = score(outputs, references, metrics[translator.target])
         return {**scores, "score": fmean(scores.values())}
 
     return validate

@@ -50,14 +50,14 @@ class Record:
             runs = [run for run in runs if getattr(run, name) == value]
         return runs
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1, ensure_ascii=False)
-        write_atomically(path, f"{text}\n".encode())
+        write_atomically(Path(path).expanduser(), f"{text}\n".encode())
 
 
 def load_record(name: str | Path) -> Record:
     """A record that comes with dualkit, by its name, or one of your own, by its path."""
-    path = Path(name)
+    path = Path(name).expanduser()
     if path.suffix != ".json":
         require_one_of("record", name, sorted(file.stem for file in (DATA / "results").glob("*.json")))
         path = DATA / "results" / f"{name}.json"

@@ -1,16 +1,19 @@
 """The last step of every run: both directions of a pair on the test pairs, with a beam of 5."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dualkit.corpora import Pair, Tokenizer
+from dualkit.corpora import EOS, Pair, Tokenizer
 from dualkit.corpora.codecs import Thing, identity
-from dualkit.corpora.splitting import label_side
+from dualkit.errors import DualkitError
 from dualkit.evaluation.metrics import METRICS, Metric, Metrics, per_side, score
 from dualkit.evaluation.pairs import sources_and_references
 from dualkit.kept import kept
-from dualkit.models import Beam, DualPair
+from dualkit.models import Beam, DualPair, Search, Translator
+from dualkit.models.length_limits import slack_of
+from dualkit.models.translator import MAX_TOKENS
 from dualkit.models.weights import checksum, tensors_of
 
 
@@ -32,38 +35,77 @@ class Tested(NamedTuple):
 
 
 def by_source(pair: DualPair, examples: Sequence[Pair], to: str) -> tuple[list[Thing], list[Thing]]:
-    """Each source once, with its reference or the list of them. Labels as sources stay as they are."""
+    """Each source once, with its reference or the list of them."""
     sources, references = sources_and_references(pair, examples, to)
-    if label_side(examples) == 1 - pair.side(to) or not isinstance(pair.tokenizers[pair.side(to)], Tokenizer):
-        return sources, references
-    found: dict[str, tuple[Thing, list[str]]] = {}
+    if not isinstance(pair.tokenizers[pair.side(to)], Tokenizer):
+        return sources, references  # a thing that is a list would look like several
+    source_of = {identity(source): source for source in sources}
+    references_of: dict[str, list[str]] = {key: [] for key in source_of}
     for source, reference in zip(sources, references):
-        found.setdefault(identity(source), (source, []))[1].append(reference)
-    distinct = [list(dict.fromkeys(several)) for _, several in found.values()]
-    return [source for source, _ in found.values()], [one if len(one) > 1 else one[0] for one in distinct]
+        references_of[identity(source)].append(reference)
+    distinct = [list(dict.fromkeys(several)) for several in references_of.values()]
+    return list(source_of.values()), [one if len(one) > 1 else one[0] for one in distinct]
+
+
+def translate_for_test(translator: Translator, sources: Sequence[Thing], search: Search) -> list[Thing]:
+    """A source that is too long for the model gets an empty output.
+
+    To leave it out would flatter the score, and to refuse it would lose the whole test.
+    """
+    lengths = [len(translator.source_tokenizer.encode(source)) for source in sources]
+    usual = [n for n, length in enumerate(lengths) if length <= MAX_TOKENS]
+    outputs = dict(zip(usual, translator.translate([sources[n] for n in usual], search)))
+    for n, source in enumerate(sources):
+        if n in outputs:
+            continue
+        try:  # a paragraph may still go through, sentence by sentence
+            outputs[n] = translator(source, search)
+        except DualkitError as error:
+            warnings.warn(f"A test source is scored as untranslated. {error}", stacklevel=2)
+            outputs[n] = translator.target_tokenizer.decode([EOS])
+    return [outputs[n] for n in range(len(sources))]
 
 
 def score_pair(
-    pair: DualPair, examples: Sequence[Pair], metric: Metrics = "bleu", memory: Path | None = None
+    pair: DualPair,
+    examples: Sequence[Pair],
+    metric: Metrics = "bleu",
+    memory: Path | None = None,
+    *,
+    label_side: int | None = None,
 ) -> Tested:
-    """A metric of your own gets one reference an example. The outputs are kept in `memory`, if given."""
-    found, translators = Tested({}, {}, {}, {}), [pair.translator(to) for to in pair.languages[::-1]]
-    columns = [sources_and_references(pair, examples, translator.target) for translator in translators]
+    """Examples that have the same source are scored once, against all of its references.
+
+    A metric of your own gets them one by one, and so does the direction that starts from the
+    `label_side` (0 or 1). The outputs are kept in the file `memory`, if given.
+    """
+    translators = [pair.translator(to) for to in reversed(pair.languages)]
+    columns = [sources_and_references(pair, examples, one.target) for one in translators]
 
     def translate() -> list[list[object]]:
         return [
-            one.target_tokenizer.as_json(one.translate(xs, Beam()))
-            for one, (xs, _) in zip(translators, columns)
+            translator.target_tokenizer.as_json(translate_for_test(translator, sources, Beam()))
+            for translator, (sources, _) in zip(translators, columns)
         ]
 
-    written = kept(memory, checksum(tensors_of(pair), identity(columns)), translate)
-    for one, own, (sources, references), values in zip(translators, per_side(metric)[::-1], columns, written):
-        outputs = one.target_tokenizer.from_json(values)
-        scored = Scored(outputs, references, own)
-        if own in METRICS.built_in:
+    # Beside the weights, these decide what a translator writes.
+    settings = [(slack_of(one.model), one.profiles) for one in translators]
+    key = checksum(tensors_of(pair), identity([columns, settings]))
+    written = kept(memory and Path(memory).expanduser(), key, translate)
+
+    tested = Tested({}, {}, {}, {})
+    for source_side, translator in enumerate(translators):
+        sources, references = columns[source_side]
+        outputs = translator.target_tokenizer.from_json(written[source_side])
+        own_metric = per_side(metric)[1 - source_side]
+        scored = Scored(outputs, references, own_metric)
+        if own_metric in METRICS.built_in and source_side != label_side:
             output_of = dict(zip(map(identity, sources), outputs))
-            distinct, several = by_source(pair, examples, one.target)
-            scored = Scored([output_of[identity(source)] for source in distinct], several, own)
-        for part, value in zip(found, (score(*scored), outputs, references, scored)):
-            part[one.direction] = value  # type: ignore[index]
-    return found
+            distinct, several = by_source(pair, examples, translator.target)
+            scored = Scored([output_of[identity(one)] for one in distinct], several, own_metric)
+        direction = translator.direction
+        tested.scores[direction] = score(*scored)
+        tested.outputs[direction] = outputs
+        tested.references[direction] = references
+        tested.scored[direction] = scored
+    return tested

@@ -12,6 +12,7 @@ from dualkit.readers import read_pairs
 
 def write_example(folder: Path, real: bool = False) -> tuple[list[Path], dict[str, Path]]:
     """A file of pairs, and one of unpaired text for each language. They are synthetic, unless `real`."""
+    folder = folder.expanduser()
     if real:
         corpus = load_multi30k().with_few_pairs(3750)
         pairs, unpaired = corpus.train, corpus.unpaired

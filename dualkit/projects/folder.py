@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,17 +10,20 @@ from dualkit.corpora import Codec, Corpus
 from dualkit.corpora.codecs import identity
 from dualkit.corpora.corpus import read_codec
 from dualkit.errors import DualkitError
-from dualkit.evaluation import choose_metric
 from dualkit.files import write_atomically
 from dualkit.formats import differences, stored
 from dualkit.models.architecture import PRETRAINED
 from dualkit.models.checkpoints import MANIFEST
-from dualkit.pretrained.pairs import tokenizers_of
+from dualkit.pretrained.pairs import tokenizers_for
 from dualkit.projects.plan import Plan
 from dualkit.training.distributed import on_first, require_same
 
 FORMAT = 1
-SETTINGS, COMPARISON, PROGRESS, SCORES = "project.json", "comparison.json", "progress", "scores.json"
+SETTINGS = "project.json"
+COMPARISON = "comparison.json"
+PROGRESS = "progress"
+SCORES = "scores.json"
+OUTPUTS = "outputs.json"
 
 
 def fingerprint(corpus: Corpus) -> str:
@@ -37,6 +38,7 @@ def fingerprint(corpus: Corpus) -> str:
 def describe(corpus: Corpus, plan: Plan, processes: int) -> dict[str, object]:
     if not (corpus.train and corpus.validation and corpus.test):
         raise DualkitError("A project needs pairs to train, validate and test on. Use `make_corpus`.")
+    corpus.require_no_paths()
     about = {"languages": corpus.languages, "units": corpus.units, "data": fingerprint(corpus)}
     return {**about, **stored(plan), "processes": processes}
 
@@ -72,7 +74,8 @@ def require_usable(folder: Path, resume: bool, file: str = SETTINGS) -> None:
         )
 
 
-def _settings_in(path: Path) -> dict[str, Any] | None:
+def stored_settings(path: Path) -> dict[str, Any] | None:
+    """What the folder's run was started with, if it has saved anything."""
     if not (path.exists() and _has_trained(path.parent)):
         return None
     try:
@@ -85,45 +88,62 @@ def _settings_in(path: Path) -> dict[str, Any] | None:
     return then
 
 
-def as_it_began(corpus: Corpus, plan: Plan, folder: Path, say: Callable) -> tuple[Corpus, Plan]:
-    """A project from before labels were told from sentences goes on with the split and the metric it had."""
-    if then := on_first(lambda: _settings_in(folder / SETTINGS)):
-        if then.get("metric") == "bleu" and plan.metric == choose_metric(corpus.train):
-            plan = replace(plan, metric="bleu")
-        if corpus.by_sentence and fingerprint(earlier := corpus.by_sentence()) == then.get("data"):
-            say("This run keeps its split, which holds out whole labels. A new folder gets a better one.")
-            corpus = earlier
-    return corpus, plan
-
-
 def begin(folder: Path, corpus: Corpus, plan: Plan, settings: dict, file: str = SETTINGS) -> list[Codec]:
     """Claim the folder, and give its codecs."""
     require_same("data or settings", settings)
-    given = tokenizers_of(plan.architecture) if plan.architecture.kind == PRETRAINED else None
-    on_first(lambda: claim(folder, settings, True, file))
-    return given or read_tokenizers(corpus, on_first(lambda: tokenizer_files(corpus, plan, folder)), folder)
+    if plan.architecture.kind == PRETRAINED:
+        resumed = on_first(lambda: _has_trained(folder))
+        pretrained = tokenizers_for(corpus, plan.architecture, resumed=resumed)
+        on_first(lambda: claim(folder, settings, resume=True, file=file))
+        return pretrained
+    on_first(lambda: claim(folder, settings, resume=True, file=file))
+    contents = on_first(lambda: _tokenizer_files(corpus, plan, folder))
+    codecs = []
+    for unit, content, path in zip(corpus.units, contents, _tokenizer_paths(folder)):
+        try:
+            codecs.append(read_codec(unit, content))
+        except DualkitError:
+            raise
+        except (RuntimeError, ValueError):  # in an older folder, which has no checksums
+            raise _damaged(path) from None
+    return codecs
 
 
-def tokenizer_files(corpus: Corpus, plan: Plan, folder: Path) -> list[bytes]:
+def _tokenizer_paths(folder: Path) -> list[Path]:
+    return [folder / PROGRESS / f"{side}.tokenizer" for side in "xy"]
+
+
+def _tokenizer_files(corpus: Corpus, plan: Plan, folder: Path) -> list[bytes]:
     """Learned once and kept: another version of SentencePiece might learn them otherwise."""
-    paths = [folder / PROGRESS / f"{side}.tokenizer" for side in "xy"]
+    paths = _tokenizer_paths(folder)
     if not (_has_trained(folder) and all(path.exists() for path in paths)):
         for path, codec in zip(paths, corpus.learn_tokenizers(plan.vocabulary, grow=True)):
-            write_atomically(path, codec.to_bytes())
-    return [path.read_bytes() for path in paths]
+            content = codec.to_bytes()
+            write_atomically(path.with_suffix(".sha256"), _digest(content))
+            write_atomically(path, content)
+    contents = [path.read_bytes() for path in paths]
+    for path, content in zip(paths, contents):
+        # A file that is cut short may still load, as another vocabulary.
+        checksum = path.with_suffix(".sha256")
+        if checksum.exists() and checksum.read_bytes() != _digest(content):
+            raise _damaged(path)
+    return contents
 
 
-def read_tokenizers(corpus: Corpus, contents: list[bytes], folder: Path) -> list[Codec]:
-    try:
-        return [read_codec(unit, content) for unit, content in zip(corpus.units, contents)]
-    except (RuntimeError, ValueError):
-        raise DualkitError(f"A tokenizer in {folder / PROGRESS} is damaged. Delete it, and resume.") from None
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
+
+
+def _damaged(path: Path) -> DualkitError:
+    return DualkitError(
+        f"The tokenizer in {path} is damaged. Delete that file and resume: it is learned again."
+    )
 
 
 def claim(folder: Path, settings: dict[str, Any], resume: bool, file: str = SETTINGS) -> None:
     """Write the settings into a new folder, or make sure that an old one has the same."""
     require_usable(folder, resume, file)
-    now, then = {"format": FORMAT, **settings}, _settings_in(folder / file)
+    now, then = {"format": FORMAT, **settings}, stored_settings(folder / file)
     if then is None:
         write_atomically(folder / file, f"{json.dumps(now, indent=2)}\n".encode())
     elif changed := [

@@ -7,7 +7,7 @@ from typing import Any
 
 from dualkit.corpora import Codec, Corpus
 from dualkit.errors import DualkitError, require_one_of, require_positive
-from dualkit.evaluation import choose_metric
+from dualkit.evaluation.choosing import metric_for
 from dualkit.evaluation.metrics import Metrics, per_side
 from dualkit.models import Architecture
 from dualkit.models.architecture import LABELLED, MODELS
@@ -100,12 +100,12 @@ def make_plan(
     seed: int = 0,
     metric: Metrics | None = None,
     settings: Mapping[str, Any] | None = None,
-    pretrained: str | Path | Architecture | None = None,
+    pretrained: str | Path | Sequence[str | Path] | Architecture | None = None,
 ) -> Plan:
     """`kind` is an `Architecture`'s. "model-level" is "supervised" and `tied`, which any method may be.
 
     By default the metric is what `choose_metric` finds for the training pairs. `pretrained` is a Hugging
-    Face model to start from: its name, its folder, or a `pretrained_architecture`.
+    Face model to start from: its name or its folder, one for each direction, or a `pretrained_architecture`.
     """
     _, shape, vocabulary, rate, decay, usual = next(size for size in SIZES if len(corpus.train) <= size[0])
     tied = tied or METHODS[method].tied
@@ -122,5 +122,6 @@ def make_plan(
         require_one_of("kind of model", kind, [one for one in MODELS if one not in LABELLED])
     if kind == "transformer":
         shape, rate = replace(shape, hidden=2 * shape.embedding, dropout=min(shape.dropout, 0.15)), rate / 2
-    steps, metric = usual if steps is None else steps, metric or choose_metric(corpus.train)
+    steps = usual if steps is None else steps
+    metric = metric or metric_for(corpus.train, corpus.find_label_side())
     return Plan(method, shape, steps, rate, decay, vocabulary, size, seed, metric, settings or {})

@@ -7,20 +7,23 @@ from pathlib import Path
 
 from dualkit.corpora import Codec, Corpus
 from dualkit.corpora.codecs import Thing
+from dualkit.corpora.units import describe_units
 from dualkit.errors import DualkitError
 from dualkit.evaluation import Comparison, paired_bootstrap, score_pair
 from dualkit.evaluation.choosing import describe_metrics
-from dualkit.evaluation.testing import Scored
+from dualkit.evaluation.testing import Scored, Tested
 from dualkit.files import write_atomically
 from dualkit.formats import stored
 from dualkit.models import DualPair, load_pair, save_pair
+from dualkit.models.architecture import PRETRAINED
 from dualkit.objectives import METHODS
 from dualkit.projects import folder as files
+from dualkit.projects.earlier import as_it_began
 from dualkit.projects.plan import Plan, make_plan
 from dualkit.training import Bench, Callback, History, Stage, choose_device
 from dualkit.training.distributed import alone_in, on_first, processes, rank
 
-LONGEST = 200  # tokens in a sentence of a project: attention's memory grows with the square
+LONGEST = 200  # tokens in a training text: attention's memory grows with the square
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,11 +55,13 @@ def train_project(
     callbacks: Sequence[Callback] | None = None,
 ) -> Project:
     """With `resume`, the same call goes on from the folder's last save, or starts if there is none."""
-    folder, plan, say = Path(folder).expanduser(), plan or make_plan(corpus), str if rank() else say
+    folder = Path(folder).expanduser()
+    plan = plan or make_plan(corpus)
+    say = on_first_process_only(say)
     plan.require_settings([plan.method])
     on_first(lambda: files.require_usable(folder, resume))
     with alone_in(folder):
-        corpus, plan = files.as_it_began(corpus, plan, folder, say)
+        corpus, plan = as_it_began(corpus, plan, folder / files.SETTINGS, say)
         tokenizers = files.begin(folder, corpus, plan, files.describe(corpus, plan, processes()))
         corpus = fit_for_training(corpus, tokenizers, plan, [plan.method], say)
         bench = plan.bench(corpus, tokenizers, folder / files.PROGRESS, say, callbacks)
@@ -69,31 +74,54 @@ def train_project(
     return project
 
 
+def on_first_process_only(say: Callable[[str], object]) -> Callable[[str], object]:
+    """Under torchrun, the others stay quiet."""
+    return say if rank() == 0 else lambda text: None
+
+
 def finish(bench: Bench, stage: Stage, folder: Path | None = None) -> Project:
     """Train up to this stage, save the pair with any language models that it needed, and test it as saved."""
-    pair, memory = bench.trained(stage).pair, bench.path(stage.place, "outputs.json")
+    pair = bench.trained(stage).pair
     folder = folder or Path(bench.folder or "", Path(stage.place).parts[0], "checkpoint")
     judges = bench.judges[0] if bench.judging and METHODS[stage.method].is_judged else ()
-    saved, test = on_first(lambda: save_pair(pair, folder, True, judges)), bench.corpus.test
-    found = on_first(lambda: score_pair(load_pair(saved, choose_device()), test, bench.metric, memory))
-    return Project(saved, pair, bench.histories(stage), *found)
+    saved = on_first(lambda: save_pair(pair, folder, overwrite=True, language_models=judges))
+
+    def test() -> Tested:
+        as_saved = load_pair(saved, choose_device())
+        memory = bench.path(stage.place, files.OUTPUTS)
+        corpus = bench.corpus
+        return score_pair(as_saved, corpus.test, bench.metric, memory, label_side=corpus.label_side)
+
+    return Project(saved, pair, bench.histories(stage), *on_first(test))
 
 
 def fit_for_training(
     whole: Corpus, tokenizers: Sequence[Codec], plan: Plan, methods: list[str], say: Callable[[str], object]
 ) -> Corpus:
-    """Without what is too long, and with unpaired text on both sides if a method needs it."""
-    corpus = whole.within(LONGEST, tokenizers)
+    """Without what is too long to train on, and with unpaired text on both sides if a method needs it."""
+    # Every test pair is scored, however long: the long ones are the hard ones.
+    corpus = replace(whole.within(LONGEST, tokenizers), test=whole.test)
     if lost := whole.size - corpus.size:
-        say(f"Left out {lost:,} pairs or unpaired texts of more than {LONGEST} tokens.")
-    if not (corpus.train and corpus.validation and corpus.test):
+        say(
+            f"Left out {lost:,} training pairs, validation pairs or unpaired texts "
+            f"of more than {LONGEST} tokens."
+        )
+    if not (corpus.train and corpus.validation):
         raise DualkitError(f"Too few pairs have at most {LONGEST} tokens a side. Split them into sentences.")
-    if any(texts := list(corpus.unpaired)) and not any(METHODS[method].needs for method in methods):
+
+    unpaired = list(corpus.unpaired)
+    if any(unpaired) and not any(METHODS[method].needs for method in methods):
         say(f"The method {methods[-1]!r} learns only its vocabulary from the unpaired text.")
+    reads_unpaired = any(METHODS[method].reads_unpaired for method in methods)
+    is_comparison = len(methods) > 1  # whose text must not change when a method is added
     for side, language in enumerate(corpus.languages):
-        if wanted := not texts[side] and any(METHODS[method].reads_unpaired for method in methods):
+        if not unpaired[side] and reads_unpaired:
             say(f"There is no unpaired {language} text, so the pairs' own stands in. Expect little.")
-        if wanted or len(methods) > 1:  # a comparison's text must not change when a method is added
-            texts[side] = texts[side] or corpus.training_text(side)
-    say(describe_metrics(plan.metric, corpus.languages, corpus.train))
-    return replace(corpus, unpaired=(texts[0], texts[1]))
+        if not unpaired[side] and (reads_unpaired or is_comparison):
+            unpaired[side] = corpus.training_text(side)
+
+    labels = whole.find_label_side()
+    if plan.architecture.kind != PRETRAINED:  # which brings its own tokenizer
+        say(describe_units(corpus.units, corpus.languages))
+    say(describe_metrics(plan.metric, corpus.languages, corpus.train, labels))
+    return replace(corpus, unpaired=(unpaired[0], unpaired[1]), label_side=labels)

@@ -68,6 +68,9 @@ class Bench:
     callbacks: Sequence[Callback] | None = None
     _trained: dict[str, Trained] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        self.folder = self.folder and Path(self.folder).expanduser()
+
     @cached_property
     def judges(self) -> tuple[list[LanguageModel], History]:
         from dualkit.evaluation import language_validator  # not above: translating has no use for sacreBLEU

@@ -29,7 +29,7 @@ def _correlation(xs: Sequence[int], ys: Sequence[int]) -> float:
 
 def first_bytes(path: Path, count: int = 260) -> str:
     """The start of a file as Python writes bytes, and what they show of it."""
-    with path.open("rb") as file:
+    with path.expanduser().open("rb") as file:
         head = file.read(count)
     if head.startswith((b"PK\x03\x04", b"\x1f\x8b", b"PAR1")):
         return f"{head[:40]!r}\nThis is an archive or a packed table, whose bytes are not for reading."
