@@ -55,7 +55,9 @@ def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
     """
     test = [*everyday.test, *captions.test, *((en, fr) for _, en, fr in three_ways())]
     pairs, validation = everyday.train + captions.train, everyday.validation + captions.validation
-    both = make_corpus(pairs, ("en", "fr"), name="Tatoeba and Multi30k", validation=validation, test=test)
+    both = make_corpus(
+        pairs, ("en", "fr"), name="Tatoeba and Multi30k", validation=validation, test=test, split_version=2
+    )
     again = sorted(set(both.train) & set(captions.train)) * (copies - 1)
     return replace(both, train=hastily(both.train + again))
 
@@ -69,7 +71,9 @@ def _scores(pair: DualPair, corpus: Corpus, to: str) -> dict[str, float]:
 
 def shipped_pair(folder: Path, recipe: Recipe = RECIPE, further: Schedule = SECOND_ROUND) -> Result:
     """Two rounds, the second with each caption twice. Scores are those of half-precision checkpoints."""
-    corpora, device = (load_tatoeba("fr", HELD_OUT), load_multi30k()), choose_device()
+    # The rules of splitting are those that the record was made with.
+    corpora = load_tatoeba("fr", HELD_OUT, split_version=2), load_multi30k()
+    device = choose_device()
 
     def first_round() -> dict[str, object]:
         trained, history = recipe.fit(mixture(*corpora), folder)

@@ -24,7 +24,10 @@ def persian_corpus() -> Corpus:
     english = list(dict.fromkeys(en for en, _ in tatoeba_pairs("fr")))
     unpaired = random.Random(0).sample(english, min(UNPAIRED, len(english)))
     pairs, test = [(fa, en) for en, fa in tatoeba_pairs("fa")], [(fa, en) for fa, en, _ in three_ways()]
-    return make_corpus(pairs, ("fa", "en"), ([], unpaired), VALIDATION, name="Tatoeba", test=test)
+    # The rules of splitting are those that the record was made with.
+    return make_corpus(
+        pairs, ("fa", "en"), ([], unpaired), VALIDATION, name="Tatoeba", test=test, split_version=2
+    )
 
 
 def one_seed(corpus: Corpus, plan: Plan, folder: Path) -> list[Run]:

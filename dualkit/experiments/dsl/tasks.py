@@ -49,7 +49,8 @@ def tatoeba_hash() -> str:
 
 def chinese(folder: Path) -> Task:
     """Its 3,300 different characters need a larger vocabulary."""
-    whole = make_corpus(read_pairs(tatoeba_file()).pairs, ("en", "zh"), name="Tatoeba")
+    # The rules of splitting are those that the record was made with.
+    whole = make_corpus(read_pairs(tatoeba_file()).pairs, ("en", "zh"), name="Tatoeba", split_version=2)
     return _with_language_models("en–zh", whole.with_few_pairs(PAIRS), 4000, folder)
 
 
