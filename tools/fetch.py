@@ -4,7 +4,6 @@ import sys
 
 from dualkit import DualkitError
 from dualkit.corpora import load_multi30k, load_polarity
-from dualkit.experiments.way_back import french, setting
 from dualkit.pretrained import hub
 from dualkit.questions import load_xquad
 from dualkit.speech import digits
@@ -13,7 +12,7 @@ from dualkit.speech import digits
 def fetch_for_quick_scale() -> None:
     digits.recordings()
     load_xquad()
-    for model in (setting.MODEL, french.JUDGE, hub.SMALL_ENCODER, hub.SMALL_WRITER):
+    for model in hub.LESSON_MODELS:
         hub.find(model)
 
 

@@ -36,7 +36,7 @@ jobs:
         with:
           path: build/downloads
           # These files name the downloads, and their versions.
-          key: downloads-${{ runner.os }}-${{ hashFiles('tools/fetch.py', 'data/SHA256SUMS', 'dualkit/pretrained/hub.py') }}
+          key: downloads-${{ runner.os }}-${{ hashFiles('tools/fetch.py', 'data/SHA256SUMS', 'dualkit/pretrained/downloads.py') }}
           restore-keys: downloads-${{ runner.os }}-
       # Without its data, pytest would skip a lesson. So a missing download fails here.
       - name: Fetch what the lessons download

@@ -111,7 +111,7 @@ FINDINGS = [
     Finding(
         "questions, 64 labels",
         "back-translation",
-        "with a pretrained asker",
+        "with a pretrained asker (ours had seen the test set)",
         "F1",
         "questions",
         "F1",
