@@ -21,6 +21,10 @@ def verdict(source):
         ("weights[:, None, None]", "None"),
         (" / states.shape[-1] ** 0.5", ""),
         ("-torch.inf", "-1e9"),
+        ("weights[:, None, None]", "weights.detach()[:, None, None]"),
+        ("states.shape[-1] ** 0.5", "torch.tensor(states.shape[-1]).sqrt()"),
+        ("mask[:, None], -torch.inf)", "mask[:, None], torch.finfo(scores.dtype).min)"),
+        ("features = self", "self.seen = weights; features = self"),
     ],
 )
 def test_any_design_that_keeps_the_rules_passes(piece, instead):
@@ -45,6 +49,11 @@ def test_any_design_that_keeps_the_rules_passes(piece, instead):
         ("copies = len(previous) // len(encoded.mask)", "copies = 1", "with `repeat_interleave`"),
         ("states.repeat_interleave(copies, 0)", "states.repeat(copies, 1, 1)", "a, b, a, b"),
         ("states.mT", "states", "raised RuntimeError"),
+        ("mT / states", "mT * states", "divide them by √H"),
+        ("mT / states", "mT // states", "raised RuntimeError"),
+        (".softmax(-1)", ".softmax(-1).masked_fill_(~mask[:, None], 0)", "inplace operation"),
+        ("state[0][None]", "state[0].unsqueeze_(0)", "changes its argument `state`"),
+        ("weights @ states]", "weights @ states + torch.zeros(queries.shape)]", "`device=previous.device`"),
     ],
 )
 def test_a_broken_rule_is_named(piece, instead, advice):

@@ -1,4 +1,4 @@
-"""What the checkers say to answers as students write them. The answers are in wrong_answers.txt."""
+"""What the checkers say to answers as students write them. They are in wrong_ and right_answers.txt."""
 
 import linecache
 import sys
@@ -45,7 +45,8 @@ def test_every_exercise_has_several_wrong_answers():
 @pytest.mark.parametrize(("name", "piece", "instead", "advice"), list(wrong_answers()))
 def test_a_wrong_answer_gets_a_short_message_that_fits(name, piece, instead, advice):
     result = verdict(name, edited(name, piece, instead))
-    assert not result and advice in result.message
+    assert not result
+    assert advice in result.message
     assert len(result.message.split("\n")) <= 4 and len(result.message) < 420
 
 
@@ -85,26 +86,19 @@ def test_an_error_shows_the_students_line_and_exit_ends_nothing(monkeypatch):
     assert sys.getprofile() is None
 
 
-@pytest.mark.parametrize(
-    ("name", "body"),
-    [
-        ("crossings", "return float(sum((i - k) * (j - m) < 0 for i, j in links for k, m in links) / 2)"),
-        ("reconstruction_scores", "return torch.tensor(backward.log_prob(forward.translate(texts), texts))"),
-        ("made_up_pairs", "return tuple([to_english(text), text] for text in french)"),
-        ("perplexity", "return math.exp(-log_probs[mask].sum().item() / mask.sum().item())"),
-        ("heated", "return (log_probs.double() / temperature).softmax(1)"),
-        ("token_loss", "return torch.nn.functional.nll_loss(log_probs.mT, targets, ignore_index=PAD)"),
-        (
-            "beam_step",
-            (
-                "n = (scores[..., None] + log_probs).flatten(1).argsort()[:, -scores.shape[1]:] ⏎ "
-                "return [n // log_probs.shape[2], n % log_probs.shape[2]]"
-            ),
-        ),
-    ],
-)
+def right_answers():
+    name = ""
+    for line in Path(__file__).with_name("right_answers.txt").read_text("utf-8").split("\n")[2:]:
+        if line.isidentifier():
+            name = line
+        elif line:
+            yield name, line
+
+
+@pytest.mark.parametrize(("name", "body"), list(right_answers()))
 def test_another_right_answer_passes(name, body):
-    assert verdict(name, with_body(name, body))
+    result = verdict(name, with_body(name, body))
+    assert result, result.message
 
 
 def test_a_check_works_with_gradients_switched_off():

@@ -62,14 +62,14 @@ def check_attend(attempt: Function) -> Verdict:
         "order": "Return the context first, and then the weights.",
     }
     mistakes = {say: variant(slip) for slip, say in slips.items()}
-    takes, gives = "query, states, mask, W_x, W_y, v", "context [B, H] and weights [B, S]"
+    takes = "query, states, mask, W_x, W_y, v"
+    gives = "context [B, H] and weights [B, S]"
+    own = ["AdditiveAttention.forward"]
 
     def weights_first(answer: tuple[Tensor, Tensor], *_: Tensor) -> dict[str, Tensor]:
         return {"weights": answer[1], "context": answer[0]}  # if both are wrong, the weights are the cause
 
-    return compare(
-        attempt, variant(), cases, mistakes, takes, gives, ["AdditiveAttention.forward"], weights_first
-    )
+    return compare(attempt, variant(), cases, mistakes, takes, gives, own, view=weights_first, on_gpu=True)
 
 
 def with_attend(translator: Translator, attend: Function) -> Translator:

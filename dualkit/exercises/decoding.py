@@ -71,8 +71,10 @@ def check_beam_step(attempt: Function) -> Verdict:
         ),
         "Give the scores a last dimension before adding: `scores[:, :, None]`.": lambda s, p: s + p,
     }
-    gives, own = "parents [B, K] and tokens [B, K]", ["beam_step"]
-    return compare(attempt, beam_step, cases, mistakes, "scores, log_probs", gives, own, in_order)
+    takes = "scores, log_probs"
+    gives = "parents [B, K] and tokens [B, K]"
+    own = ["beam_step"]
+    return compare(attempt, beam_step, cases, mistakes, takes, gives, own, view=in_order, on_gpu=True)
 
 
 def check_bleu(attempt: Function) -> Verdict:
@@ -109,6 +111,10 @@ def check_bleu(attempt: Function) -> Verdict:
     def averaged(outputs: Sequence[str], references: Sequence[str]) -> float:
         return sum(right([a], [b]) for a, b in zip(outputs, references)) / len(outputs)
 
+    def dividing_by_zero(outputs: Sequence[str], references: Sequence[str]) -> float:
+        runs_of_four = scorer.corpus_score(outputs, [references]).totals[3]
+        return right(outputs, references) + 0 / runs_of_four
+
     cat, dogs = "the black cat sleeps in the big garden", "two dogs play with a red ball"
     cases = [
         ([cat], [cat]),
@@ -117,6 +123,9 @@ def check_bleu(attempt: Function) -> Verdict:
         (["the black cat sleeps in a garden", "two dogs play with a ball"], [cat, dogs]),
         (["the black cat sleeps in the big garden today", "dogs play"], [cat, dogs]),
         (["a black cat is sleeping"], [cat]),  # no triple matches
+        (["a black cat sleeps in town"], [cat]),  # just one run of four matches
+        (["dogs", "the black cat sleeps in the garden"], [dogs, cat]),  # an output with no pairs
+        (["two dogs play"], [dogs]),  # no run of four at all
     ]
     mistakes: dict[str, Function] = {
         "The brevity penalty is missing: a short output gets off too lightly.": without_penalty,
@@ -127,6 +136,9 @@ def check_bleu(attempt: Function) -> Verdict:
         "You average the sentences' scores. Add up the counts first, and divide once.": averaged,
         "The geometric mean is the product's fourth root. That root is missing.": rootless,
         "The brevity penalty is upside down: it is for outputs shorter than their references.": upside_down,
+        "Short outputs may have no n-grams to divide by. If some n has no match, return 0 at once.": (
+            dividing_by_zero
+        ),
         "If some n has no match at all, BLEU is 0. Return that before taking a logarithm.": lambda *case: (
             math.log(right(*case)) * 0 + right(*case)
         ),

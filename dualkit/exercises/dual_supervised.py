@@ -103,7 +103,7 @@ def check_penalties(attempt: Function) -> Verdict:
         for n, (size, lambdas) in enumerate([(1, (0.1, 0.5)), (3, (0.0, 1.0)), (4, (2.0, 0.3))])
     ]
     mistakes = {say: variant(slip) for slip, say in slips.items()}
-    takes, gives = "via_x, via_y, lambda_xy, lambda_yx", "primal penalty [B] and dual penalty [B]"
-    return compare(
-        attempt, variant(), cases, mistakes, takes, gives, ["DualSupervised.penalties"], with_gradients
-    )
+    takes = "via_x, via_y, lambda_xy, lambda_yx"
+    gives = "primal penalty [B] and dual penalty [B]"
+    own = ["DualSupervised.penalties"]
+    return compare(attempt, variant(), cases, mistakes, takes, gives, own, view=with_gradients, on_gpu=True)

@@ -23,6 +23,8 @@ def check_crossings(attempt: Function) -> Verdict:
         {(0, 3), (1, 2), (2, 1), (3, 0)},
         {(0, 0), (2, 1), (2, 4), (3, 3), (4, 2)},
         {(0, 0), (1, 0), (2, 1)},
+        {(0, 1), (1, 2), (2, 3), (3, 0)},  # one word moves past all the others
+        {(0, 2), (1, 3), (2, 4)},  # slanted, and yet in order
         set(),
     ]
     mistakes = {

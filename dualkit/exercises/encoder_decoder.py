@@ -17,26 +17,32 @@ from dualkit.models.layers import seeded
 _TARGETS = [pad([[5, 7, 2], [4, 2]]), pad([[6, 2], [4, 5, 6, 7, 2], [2]]), pad([[7, 7, 4, 2]])]
 
 
-def gate_layers(cell: nn.GRUCell) -> tuple[Function, Function]:
-    """A cell's weights as the lesson's W and U: each gives its parts for (reset, update, proposal)."""
+class Gates(nn.Module):
+    """The lesson's W or U. It gives its parts for (reset, update, proposal)."""
 
-    def w(inputs: Tensor) -> tuple[Tensor, ...]:
-        return F.linear(inputs, cell.weight_ih, cell.bias_ih).chunk(3, dim=-1)
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.weight = weight
+        self.bias = bias
 
-    def u(state: Tensor) -> tuple[Tensor, ...]:
-        return F.linear(state, cell.weight_hh, cell.bias_hh).chunk(3, dim=-1)
+    def forward(self, vectors: Tensor) -> tuple[Tensor, ...]:
+        return F.linear(vectors, self.weight, self.bias).chunk(3, dim=-1)
 
-    return w, u
+
+def gate_layers(cell: nn.GRUCell) -> tuple[Gates, Gates]:
+    """A cell's weights as the lesson's W and U."""
+    return Gates(cell.weight_ih, cell.bias_ih), Gates(cell.weight_hh, cell.bias_hh)
 
 
 def check_gru_step(attempt: Function) -> Verdict:
-    cells, cases = {}, []
+    def pytorchs_own(e: Tensor, h: Tensor, w: Gates, u: Gates) -> Tensor:
+        return torch.gru_cell(e, h, w.weight, u.weight, w.bias, u.bias)
+
+    cases = []
     for seed, (rows, inputs, size) in enumerate([(1, 2, 3), (4, 5, 2), (3, 3, 3)]):
         with seeded(seed):
             cell = nn.GRUCell(inputs, size)
-        w, u = gate_layers(cell)
-        cells[w] = cell  # the right answer is PyTorch's own
-        cases.append((*random_tensors(seed, (rows, inputs), (rows, size)), w, u))
+        cases.append((*random_tensors(seed, (rows, inputs), (rows, size)), *gate_layers(cell)))
 
     def variant(slip: str) -> Function:
         def step(e: Tensor, h: Tensor, w: Function, u: Function) -> Any:
@@ -68,12 +74,13 @@ def check_gru_step(attempt: Function) -> Verdict:
     mistakes = {say: variant(slip) for slip, say in slips.items()}
     return compare(
         attempt,
-        lambda e, h, w, u: cells[w](e, h),
+        pytorchs_own,
         cases,
         mistakes,
         "e, h, W, U",
         "next state [batch, size]",
         own=["advance"],
+        on_gpu=True,
     )
 
 

@@ -76,7 +76,7 @@ def _check_advantages(attempt: Function, own: list[str]) -> Verdict:
             r - (r.sum(0, keepdim=True) - r) / (r.shape[1] - 1)
         ),
     }
-    return compare(attempt, leave_one_out, cases, mistakes, "rewards", "advantages [B, K]", own)
+    return compare(attempt, leave_one_out, cases, mistakes, "rewards", "advantages [B, K]", own, on_gpu=True)
 
 
 def check_game_loss(attempt: Function) -> Verdict:
@@ -126,7 +126,8 @@ def check_game_loss(attempt: Function) -> Verdict:
         cases.append((written.requires_grad_(), fluency, fidelity.requires_grad_(), alpha, step))
     mistakes = {say: variant(slip) for slip, say in slips.items()}
     takes = "written, fluency, fidelity, alpha, writer_step"
-    verdict = compare(attempt, variant(), cases, mistakes, takes, "loss", ["DualGame.loss"], gradients)
+    own = ["DualGame.loss"]
+    verdict = compare(attempt, variant(), cases, mistakes, takes, "loss", own, view=gradients, on_gpu=True)
     if not verdict and inspect.isfunction(attempt) and "advantages" in attempt.__code__.co_names:
         earlier = attempt.__globals__.get("advantages")
         if callable(earlier) and not _check_advantages(earlier, own=[]):

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from dualkit.corpora import BOS, EOS, pad
+from dualkit.exercises.arguments import Watch
+from dualkit.exercises.devices import gpu_mistake
 from dualkit.exercises.values import form_fault, kind_of, same
 from dualkit.exercises.verdicts import Verdict, borrowed, borrowing, verdict_on, wrong
 from dualkit.models import Architecture, ConditionalModel
@@ -43,12 +45,15 @@ def _faults(model: ConditionalModel) -> Iterator[str]:
     """Each rule in turn: what is broken, or nothing. A later one relies on those before it."""
 
     def decode(sources: list[list[int]], rows: Tensor) -> Decoded:
-        encoded = model.encode(pad(sources))
-        return model.decode(encoded, rows, model.start(encoded, len(rows) // len(sources)), attention=True)
+        return _decode_from_start(model, rows, pad(sources))
 
     many = torch.tensor(_PREVIOUS)
-    encoded, previous = model.encode(pad(_SOURCES)), many[:2]
-    first, found = model.start(encoded), decode(_SOURCES, previous)
+    previous = many[:2]
+    encoded = model.encode(pad(_SOURCES))
+    first = model.start(encoded)
+    watch = Watch({"encoded": encoded, "previous": previous, "state": first})
+    found = model.decode(encoded, previous, first, attention=True)
+    yield watch.complaint()
     yield _form_fault(found, first, previous, len(_SOURCES[0]))
     if not found.features.isfinite().all():
         yield "The features have NaN. Is the mask inverted? It is False at padding, so fill where `~mask`."
@@ -59,7 +64,15 @@ def _faults(model: ConditionalModel) -> Iterator[str]:
     if same(decode(_SOURCES, many[2:4]).features, found.features):
         yield "The features do not depend on the tokens in `previous`."
 
-    state, steps = first, []
+    if found.attention is not None and found.attention.amax(-1).mean() > 0.5:
+        yield (
+            "Before any training, most of the weight is on one token already, so the softmax has "
+            "little gradient for the others. The scores are too large: divide them by √H."
+        )
+    found.features.square().sum().backward()  # some operations fail only here, as training would
+
+    state = first
+    steps = []
     for column in previous.split(1, dim=1):
         features, state, _ = model.decode(encoded, column, state)
         steps.append(features)
@@ -81,22 +94,33 @@ def _faults(model: ConditionalModel) -> Iterator[str]:
             yield f"{advice}: `repeat_interleave` gives a, a, b, b, and `repeat` gives a, b, a, b."
 
 
+def _decode_from_start(model: ConditionalModel, previous: Tensor, source: Tensor) -> Decoded:
+    encoded = model.encode(source)
+    state = model.start(encoded, len(previous) // len(source))
+    return model.decode(encoded, previous, state, attention=True)
+
+
 @torch.enable_grad()
 def check_look_back(attempt: Any) -> Verdict:
     """`attempt` is the class itself."""
     if not (isinstance(attempt, type) and issubclass(attempt, ConditionalModel)):
         return wrong("Give the class itself, a subclass of ConditionalModel.")
+    own = ["LookBack.decode", "EncoderDecoder.decode", "Transformer.decode"]
+    architecture = Architecture(embedding=_EMBEDDING, hidden=20, dropout=0.0)
     try:
-        with (
-            seeded(0),
-            borrowing(["LookBack.decode", "EncoderDecoder.decode", "Transformer.decode"]) as called,
-        ):
-            model = attempt(8, 9, Architecture(embedding=_EMBEDDING, hidden=20, dropout=0.0)).eval()
+        with seeded(0), borrowing(own) as called:
+            model = attempt(8, 9, architecture).eval()
             fault = next(filter(None, _faults(model)), "")
+            # A new one for the GPU, since a model that keeps a tensor of its last call has no copy.
+            unused = attempt(8, 9, architecture)
     except (Exception, SystemExit) as error:
         return verdict_on(error, attempt.decode)
     if called:
         return borrowed(called[0])
-    return (
-        wrong(fault) if fault else Verdict(True, "✓ Correct: it looks back, ignores padding, and can search.")
-    )
+    if fault:
+        return wrong(fault)
+    arguments = {"model": unused, "previous": torch.tensor(_PREVIOUS), "source": pad(_SOURCES)}
+    verdict = gpu_mistake(_decode_from_start, arguments, written=attempt.decode)
+    if verdict is not None:
+        return verdict
+    return Verdict(True, "✓ Correct: it looks back, ignores padding, and can search.")

@@ -3,8 +3,10 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -49,7 +51,8 @@ def check_patch_log_probs(attempt: Function) -> Verdict:
         "Those are probabilities. Return their logarithms.": lambda *given: right(*given).exp(),
         "Those are scores. Their exponentials must add up to 1: use `log_softmax`.": scores,
     }
-    return compare(attempt, right, cases, mistakes, "wanted, palette, sureness", "log-probabilities [B, K]")
+    takes = "wanted, palette, sureness"
+    return compare(attempt, right, cases, mistakes, takes, "log-probabilities [B, K]", on_gpu=True)
 
 
 def with_patch_log_probs(drawer: Translator, function: Function, sureness: float = SURENESS) -> Translator:
@@ -59,38 +62,58 @@ def with_patch_log_probs(drawer: Translator, function: Function, sureness: float
     return replace(drawer, model=model)
 
 
+Pixel = tuple[int, int, int]
+
+
 @dataclass(frozen=True)
 class Reader:
-    """Stands in for a captioner. Its drawings are only names."""
+    """Stands in for a captioner. Its drawings have one pixel, but are arrays like the real ones."""
 
-    scores: Mapping[tuple[str, str], float]
+    caption: str
+    scores: Mapping[Pixel, float]  # of that caption, given each drawing
 
     def __repr__(self) -> str:
         return "a captioner"
 
-    def log_prob(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
+    def log_prob(self, sources: Sequence[Any], targets: Sequence[Any]) -> list[float]:
         require_lists("log_prob", sources, targets)
-        return [self.scores.get(both, -9.0) for both in zip(sources, targets, strict=True)]
+        if any(isinstance(source, str) for source in sources):
+            raise TypeError("The drawing is the captioner's source, and the caption its target.")
+        if isinstance(sources, np.ndarray) and sources.ndim == 1:
+            raise TypeError("`log_prob` takes a list of drawings, not one drawing.")
+        return [
+            self.scores[tuple(drawing)] if caption == self.caption else -9.0
+            for drawing, caption in zip(sources, targets, strict=True)
+        ]
 
 
 def check_best_drawing(attempt: Function) -> Verdict:
-    def pick(choose: Function, swapped: bool = False) -> Function:
-        def best(captioner: Reader, drawings: list[str], caption: str) -> str:
-            sides = [drawings, [caption] * len(drawings)]
-            scores = captioner.log_prob(*sides[:: -1 if swapped else 1])
-            return drawings[scores.index(choose(scores))]
+    def best(
+        captioner: Reader, drawings: list[np.ndarray], caption: str, choose: Function = np.argmax
+    ) -> np.ndarray:
+        scores = captioner.log_prob(drawings, [caption] * len(drawings))
+        return drawings[choose(scores)]
 
-        return best
-
-    tables = {"cook": (-4.0, -1.0, -6.0), "red heart": (-2.0, -7.0, -0.5, -3.0), "ear": (-1.0, -2.0, -5.0)}
+    pixels = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)]
+    tables = {
+        "cook": (-4.0, -1.0, -6.0),
+        "red heart": (-2.0, -7.0, -0.5, -3.0),
+        "ear": (-1.0, -2.0, -5.0),
+        "taco": (-8.0, -3.0, -2.5),
+    }
     cases = []
     for caption, scores in tables.items():
-        drawings = [f"drawing {letter}" for letter in "ABCD"[: len(scores)]]
-        table = {(one, caption): score for one, score in zip(drawings, scores)}
-        cases.append((Reader(table | {(caption, drawings[-1]): -1.0}), drawings, caption))
+        table = dict(zip(pixels, scores))
+        drawings = [np.array(pixel, dtype=np.uint8) for pixel in table]
+        cases.append((Reader(caption, table), drawings, caption))
     mistakes: dict[str, Any] = {
-        "That is the worst drawing. Take the highest log-probability.": pick(min),
+        "That is the worst drawing. Take the highest log-probability.": partial(best, choose=np.argmin),
         "That is always the first drawing. Ask the captioner.": lambda _, drawings, __: drawings[0],
-        "The drawing is the captioner's source, and the caption its target.": pick(max, swapped=True),
+        "A drawing is an array, which cannot be a dictionary's key. Use its place in the list.": (
+            lambda _, drawings, __: dict.fromkeys(drawings)
+        ),
+        "A drawing is an array, which `==` and `.index` cannot find. Look for the best score.": (
+            lambda _, drawings, __: [drawings.index(drawing) for drawing in drawings]
+        ),
     }
-    return compare(attempt, pick(max), cases, mistakes, "captioner, drawings, caption", "drawing")
+    return compare(attempt, best, cases, mistakes, "captioner, drawings, caption", "drawing")

@@ -14,6 +14,7 @@ def check_leaked(attempt: Function) -> Verdict:
         (train, [("it runs", "il court"), ("I am eating", "je mange"), ("he runs", "il court")]),
         (train, [("she reads", "elle lit")]),
         ([*train, ("bread", "pain")], [("I eat", "je déjeune"), ("pain", "douleur")]),
+        (train, [("he runs", "il file"), ("he runs", "il file"), ("he runs", "il fonce")]),
     ]
     mistakes: dict[str, Function] = {
         "One side is enough for a leak. You count only pairs that were seen whole.": lambda a, b: count(
@@ -28,6 +29,9 @@ def check_leaked(attempt: Function) -> Verdict:
         ),
         "Keep the two sides apart: a text may be spelt alike in both languages.": lambda a, b: count(
             [*a, *(pair[::-1] for pair in a)], b, max
+        ),
+        "A pair that stands twice in the test counts twice. Make no set of the test pairs.": (
+            lambda a, b: count(a, list(set(b)), max)
         ),
         "Count the test pairs, not the training pairs.": lambda a, b: count(b, a, max),
         "That counts the clean pairs. Count those that leak.": lambda a, b: len(b) - count(a, b, max),

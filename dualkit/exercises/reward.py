@@ -55,7 +55,8 @@ def check_exact_loss(attempt: Function) -> Verdict:
         cases.append((logits.log_softmax(1).requires_grad_(), (-3 * scores.abs()).requires_grad_(), *steps))
     mistakes = {say: variant(slip) for slip, say in slips.items()}
     takes = "log_q, fidelity, writer_step, reader_step"
-    return compare(attempt, variant(), cases, mistakes, takes, "loss", ["ExactGame.loss_of_sum"], gradients)
+    own = ["ExactGame.loss_of_sum"]
+    return compare(attempt, variant(), cases, mistakes, takes, "loss", own, view=gradients, on_gpu=True)
 
 
 def check_mixed_group(attempt: Function) -> Verdict:

@@ -25,6 +25,9 @@ def check_mean_reciprocal_rank(attempt: Function) -> Verdict:
         "That is the mean rank. Take 1 / rank first.": lambda s, r: float(ranks(s, r).mean()),
         "Take 1 / rank before the mean, and not after it.": lambda s, r: 1 / float(ranks(s, r).mean()),
         "That is the sum over the queries. Take the mean.": lambda s, r: mrr(s, r) * len(r),
+        "`argsort` says which passage has each rank, not which rank each passage has.": (
+            lambda s, r: float((1 / (1 + s.argsort(1, descending=True).gather(1, r[:, None]))).mean())
+        ),
         "A higher score is better, and has the lower rank.": lambda s, r: mrr(-s, r),
     }
     return compare(attempt, mrr, cases, mistakes, "scores, right", "MRR")
@@ -50,6 +53,11 @@ def check_matching_loss(attempt: Function) -> Verdict:
     def loss(queries: Tensor, index: Tensor, places: Tensor, sharpness: float = 20, over: int = 1) -> Tensor:
         return F.nll_loss((sharpness * queries @ index.T).log_softmax(over), places)
 
+    def with_gradient(value: Tensor, queries: Tensor, *_: Tensor) -> dict[str, Tensor]:
+        """A stray `.detach()` leaves the value right, and still spoils the training."""
+        (gradient,) = torch.autograd.grad(value, queries)
+        return {"loss": value, "gradient": gradient}
+
     cases = []
     for seed, places in enumerate([[1, 0], [4, 2, 2], [0, 3, 1, 6]]):
         queries, index = (
@@ -62,4 +70,6 @@ def check_matching_loss(attempt: Function) -> Verdict:
         "That is the sum over the queries. Take the mean.": lambda q, i, p: loss(q, i, p) * len(p),
         "Normalise over the passages, and not over the queries.": partial(loss, over=0),
     }
-    return compare(attempt, loss, cases, mistakes, "queries, index, places", "loss", ["Matching.loss"])
+    takes = "queries, index, places"
+    own = ["Matching.loss"]
+    return compare(attempt, loss, cases, mistakes, takes, "loss", own, view=with_gradient, on_gpu=True)

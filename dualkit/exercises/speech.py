@@ -85,5 +85,6 @@ def check_chain_losses(attempt: Function) -> Verdict:
         "The first is self-training. The synthesiser should learn the real clips.": chain(first=own),
         "The synthesiser learns its own clips. The recogniser should learn from them.": chain(second=own),
     }
-    takes, gives = "recogniser, synthesiser, clips, texts, search", "synthesiser's loss and recogniser's loss"
-    return compare(attempt, chain(), cases, mistakes, takes, gives, ["SpeechChain.made_up_loss"])
+    takes = "recogniser, synthesiser, clips, texts, search"
+    gives = "synthesiser's loss and recogniser's loss"
+    return compare(attempt, chain(), cases, mistakes, takes, gives, ["SpeechChain.made_up_loss"], on_gpu=True)

@@ -59,6 +59,7 @@ def check_made_up_pairs(attempt: Function) -> Verdict:
         ["le chat dort"],
         ["le chat noir dort", "le chien dort"],
         ["le chien", "le chat", "le chien noir"],
+        ["le chat", "le chien", "le chat"],
     ]
     mistakes: dict[str, Function] = {
         "The real French must be the target, which comes second.": lambda french, back: [
@@ -66,6 +67,9 @@ def check_made_up_pairs(attempt: Function) -> Verdict:
         ],
         "The source must be the made-up English. Translate the French.": lambda french, _: list(
             zip(french, french)
+        ),
+        "A text that stands twice makes two pairs. A dictionary or a set keeps only one.": (
+            lambda french, back: list(dict.fromkeys(right(french, back)))
         ),
         "Return one (source, target) pair for each text, not two columns.": lambda french, back: tuple(
             zip(*right(french, back))
@@ -107,4 +111,4 @@ def check_back_translation_loss(attempt: Function) -> Verdict:
         "The sign is wrong: `.loss` is a loss already.": lambda w, r, s: -right(w, r, s),
     }
     own = ["BackTranslation.made_up_loss"]
-    return compare(attempt, right, cases, mistakes, "writer, reader, sentences", "loss", own)
+    return compare(attempt, right, cases, mistakes, "writer, reader, sentences", "loss", own, on_gpu=True)

@@ -79,6 +79,9 @@ def _part_fault(answer: Any, expected: Any, name: str) -> str:
             return f"The {name} must hold {dtype}, but yours has the dtype {answer.dtype}."
         if expected.requires_grad and not answer.requires_grad:
             return f"The {name} has lost its gradient, which training needs. Is too much detached?"
+    elif isinstance(expected, np.ndarray) and expected.ndim:
+        if not isinstance(answer, np.ndarray) or answer.shape != expected.shape:
+            return must_be(kind_of(expected))
     elif isinstance(expected, list):
         if not isinstance(answer, tuple | list) and not (
             getattr(answer, "ndim", 0) and numbers_of(expected) is not None

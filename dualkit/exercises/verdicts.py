@@ -45,20 +45,32 @@ def waiting_for(name: str) -> Verdict:
 
 def verdict_on(error: BaseException, attempt: Function | None = None, *notes: str) -> Verdict:
     """A student's error is a verdict, and must not stop the notebook. `notes` are lines to add."""
-    function = inspect.unwrap(attempt) if attempt else None
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    theirs = [
-        n for n, frame in enumerate(frames) if frame.f_globals is getattr(function, "__globals__", None)
-    ]
     if isinstance(error, NotImplementedError) and not error.args:  # torch's own have a message
-        elsewhere = theirs and frames[-1].f_code is not frames[theirs[0]].f_code
-        return waiting_for(frames[-1].f_code.co_name) if elsewhere else NOT_ATTEMPTED
-    line = traceback.extract_tb(error.__traceback__)[theirs[-1]].line if theirs else ""
-    lines = [
-        f"{RAISED} {type(error).__name__}: {shorten(str(error), 150)}",
-        line and f"in: {shorten(line, 100)}",
-    ]
-    return Verdict(False, "\n  ".join(filter(None, [*lines, *notes])))
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        theirs = _students_frames(error, attempt)
+        stub = frames[-1].f_code if frames else None
+        if stub and theirs and stub is not frames[theirs[0]].f_code:
+            return waiting_for(stub.co_name)
+        return NOT_ATTEMPTED
+    headline = f"{RAISED} {type(error).__name__}: {shorten(str(error), 150)}"
+    lines = [headline, failing_line(error, attempt), *notes]
+    return Verdict(False, "\n  ".join(filter(None, lines)))
+
+
+def failing_line(error: BaseException, attempt: Function | None) -> str:
+    """The last line of the student's own that ran, as "in: ...", or "" if it is not known."""
+    theirs = _students_frames(error, attempt)
+    if not theirs:
+        return ""
+    line = traceback.extract_tb(error.__traceback__)[theirs[-1]].line
+    return f"in: {shorten(line, 100)}" if line else ""
+
+
+def _students_frames(error: BaseException, attempt: Function | None) -> list[int]:
+    """The places in the traceback of code from the same notebook as `attempt`."""
+    notebook = getattr(inspect.unwrap(attempt), "__globals__", None) if attempt else None
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return [place for place, frame in enumerate(frames) if frame.f_globals is notebook]
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def check_adapted(attempt: Function) -> Verdict:
             lambda x, W, A, B, s: x @ W.T + s * (x @ A.T).relu() @ B.T
         ),
     }
-    return compare(attempt, right, cases, mistakes, "x, W, A, B, scale", "output [..., outputs]")
+    return compare(attempt, right, cases, mistakes, "x, W, A, B, scale", "output [..., outputs]", on_gpu=True)
 
 
 def with_adapted(translator: Translator, adapted: Function) -> Translator:
@@ -58,7 +58,12 @@ def check_adapter_size(attempt: Function) -> Verdict:
 
         return size
 
-    cases = [([(4, 3)], 2), ([(512, 512), (2048, 512)], 9), ([(6, 2), (3, 7), (5, 5)], 1)]
+    cases = [
+        ([(4, 3)], 2),
+        ([(512, 512), (2048, 512)], 9),
+        ([(6, 2), (3, 7), (5, 5)], 1),
+        ([(8, 4), (8, 4), (8, 2)], 3),  # each has an adapter of its own, though they are alike
+    ]
     mistakes = {
         "A has rank × inputs numbers, and B outputs × rank. Take the sizes' sum, not their product.": summed(
             lambda o, i, r: r * o * i
