@@ -16,7 +16,6 @@ from dualkit import DualkitError
 from dualkit.corpora import Batches, make_corpus
 from dualkit.models import (
     Architecture,
-    Greedy,
     build_language_models,
     load_language_models,
     load_pair,
@@ -172,7 +171,7 @@ def test_spaces_before_punctuation_are_kept(tmp_path):
 
 
 def test_a_project_is_refused_before_it_begins_but_one_that_has_begun_goes_on(folders, tmp_path, monkeypatch):
-    corpus = make_corpus([(x, f"{{{y}}}") for x, y in PAIRS[:12]], LANGUAGES, held_out=1)
+    corpus = make_corpus([(f"{n}", f"{{{n}}}") for n in "abcdeghi"], LANGUAGES, held_out=1)
     plan = replace(make_plan(corpus, steps=2, pretrained=folders["t5"]), batch_size=2)
     with pytest.raises(DualkitError, match=r"It loses '\{', '\}'"):
         train_project(corpus, tmp_path, plan, say=str, callbacks=[])
@@ -235,7 +234,9 @@ def test_two_models_train_on_any_languages_from_the_command_line(marians, run, w
     assert run("train", *models, *options)[0] == 0
     pair = load_pair(tmp_path / "run")
     assert [one.model.network.base_name for one in (pair.primal, pair.dual)] == [*map(str, marians)]
-    assert run("translate", "--model", tmp_path / "run", "--to", "es", stdin=ENGLISH[0].encode())[0] == 0
+    given = ["--model", tmp_path / "run", "--to", "es", "--beam", 1]
+    printed = run("translate", *given, stdin=ENGLISH[0].encode())[1]
+    assert printed.removesuffix("\n").removesuffix(" [cut off]") == pair.translator("es")(ENGLISH[0])
 
 
 def test_two_marian_models_score_as_in_transformers(marians):
@@ -263,8 +264,8 @@ def test_a_base_that_has_moved_can_be_named_and_a_wrong_one_is_refused(rank, fol
     assert scores(load_pair(save_pair(moved, tmp_path / "again"))) == scores(before)
 
     given = ["--model", saved, "--to", "fr", "--beam", 1, "--base", new]
-    expected = before.translator("fr")(ENGLISH[0], Greedy())
-    assert run("translate", *given, stdin=ENGLISH[0].encode()) == (0, f"{expected}\n")
+    printed = run("translate", *given, stdin=ENGLISH[0].encode())[1]
+    assert printed.removesuffix("\n").removesuffix(" [cut off]") == before.translator("fr")(ENGLISH[0])
     pairs = write(f"{ENGLISH[0]}\t{FRENCH[0]}\n", "pairs.tsv")
     assert run("evaluate", *given, "--pairs", pairs, "--languages", "en", "fr")[0] == 0
 

@@ -60,7 +60,7 @@ def find_bases(manifest: Manifest, contents: dict[str, bytes], base: Names | Non
 
 def _models(manifest: Manifest) -> list[str]:
     architecture = manifest["architecture"]
-    if architecture and architecture["kind"] in KINDS:
+    if architecture and architecture.get("kind") in KINDS:
         return architecture["options"]["models"]
     return []
 

@@ -3,17 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import ipywidgets as widgets
-
-from dualkit.models import Trace, Translator
-from dualkit.pretrained import faded
+from dualkit.models import Trace
 from dualkit.visuals.canvas import Canvas
 from dualkit.visuals.charts import line_chart
 from dualkit.visuals.display import Picture
 from dualkit.visuals.heatmaps import head_weights
-from dualkit.visuals.sentences import outputs_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, styled
-from dualkit.visuals.widgets import Explorer, require_text, sentence_box
 
 
 @styled
@@ -63,18 +58,6 @@ def way_back_diagram() -> Picture:
         "The frozen T5 turns real English into made-up French. The same T5, with adapters, learns to turn "
         "that French back into the English."
     )
-
-
-def fade_explorer(translator: Translator, text: str) -> Explorer:
-    """The output without the adapters, with all of them, and with a share that you choose."""
-
-    def draw(text: str, strength: float) -> Picture:
-        require_text(text)
-        outputs = {f"strength {one:g}": faded(translator, one)(text) for one in sorted({0.0, strength, 1.0})}
-        return outputs_picture(text, outputs, translator.source_tokenizer.unknown(text))  # type: ignore[attr-defined]
-
-    slider = widgets.FloatSlider(0.4, min=0, max=2, step=0.1, description="strength", continuous_update=False)
-    return Explorer(draw, text=sentence_box(text), strength=slider)
 
 
 def alpha_chart(scores: Mapping[str, tuple[float, float]]) -> Picture:

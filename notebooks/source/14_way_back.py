@@ -20,14 +20,18 @@ from dualkit import exercises, visuals
 from dualkit.corpora import Batches, load_multi30k, load_phrasebook, pad
 from dualkit.evaluation import validator
 from dualkit.lesson import start
-from dualkit.models import Beam, load_pair
+from dualkit.models import load_pair
 from dualkit.objectives import Supervised
 from dualkit.pretrained import Judge, adapted_layers, pretrained_pair
 from dualkit.training import Schedule
-from dualkit.visuals import way_back, way_back_results
+from dualkit.visuals import way_back, way_back_results, way_back_widgets
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE,
+    full="T5 back-translates 25,600 captions of Multi30k in place of 480 phrasebook sentences, "
+    "and the way back trains on them for 800 updates in place of 30.",
+)
 
 # %% [markdown]
 # ## A one-way street
@@ -223,13 +227,13 @@ way_back_results.familiar_table()
 #
 # ### Turn the adapters down
 #
-# An adapter is added to its layer, so we can add only a part of it. The widget multiplies them all by one *strength*. If you have solved exercise 1, it runs on *your* function, in all 96 layers. Find the strength at which French turns into English, go past 1, and try a sentence of your own.
+# An adapter is added to its layer, so we can add only a part of it. The widget multiplies them all by one *strength*. If you have solved exercise 1, it runs on *your* function, in all 96 layers. Find the strength at which French turns into English, go past 1, and try a sentence of your own. The widgets of this lesson take about 15 words, since T5 is slow on a CPU.
 
 # %% tags=["live"]
 shipped = load_pair("t5-en-fr", lesson.device)
 to_english = shipped.translator("en")
 yours = exercises.with_adapted(to_english, adapted) if layer_solved else to_english
-way_back.fade_explorer(yours, "Mon voisin cherche une petite maison.")
+way_back_widgets.fade_explorer(yours, "Mon voisin cherche une petite maison.")
 
 # %% [markdown]
 # At strength 0 you have T5 as it came, which writes French, and here not even the right French. By 0.4 it has turned to English, but for one word: *voisin* is still copied. So a part of the adapters is enough to switch the task, and the rarer words need all of them. At 2 the correction drowns what it was meant to correct.
@@ -321,7 +325,7 @@ visuals.attention_heatmaps({"our GRU": everyday.translator("en").trace(*example)
 # A mean hides the single heads, and they differ. The widget opens on one that hardly looks at the sentence at all. Look for one that follows the words, starting in layer 4.
 
 # %% tags=["live"]
-visuals.attention_explorer(shipped, example[0], to="en")
+way_back_widgets.heads_explorer(shipped, example[0], to="en")
 
 # %% [markdown]
 # ## What has it seen?
@@ -330,13 +334,13 @@ visuals.attention_explorer(shipped, example[0], to="en")
 #
 # - **It has read millions of pairs.** Its English→French task was trained on the WMT 2015 data, which is mostly the proceedings of parliaments and other official texts. We did not make knowledge out of nothing. We turned round what was there.
 # - **It may have read our test sentences.** Its gap-filling text, called C4, is the English part of a crawl of the web from April 2019. Tatoeba's sentences stand on many web pages, some beside their translations. We have not searched C4 for them. That T5 shuns *tu* suggests that it has not learned Tatoeba's French by heart, and says nothing of the English.
-# - **It cannot spell everything.** Its vocabulary was fixed before we came, and lacks some French letters, such as Ç, À, Ê and œ. Those reach the model as "unknown".
+# - **It cannot spell everything.** Its vocabulary was fixed before we came, and lacks some French letters, such as Ç, À, Ê and œ. Those reach the model as "unknown". About 3% of everyday French sentences have one, which is bearable. But T5 has no braces and no Chinese either, so dualkit refuses to train it on such text.
 #
 # So the *level* of a pretrained model's score is doubtful on any text that was public before it was trained. A *difference* between two runs from the same model is safer, since both have the same past. Safest are sentences that nobody has published, such as your own. Try some, on T5 and on our GRU, which has seen nothing but its training pairs.
 
 # %% tags=["live"]
 both = {"T5": shipped, "our GRU": everyday}
-visuals.pairs_explorer(both, "Inflation has reduced the savings of pensioners.", Beam(3))
+way_back_widgets.round_trips_explorer(both, "Inflation has reduced the savings of pensioners.")
 
 # %% [markdown]
 # Our GRU never met inflation or pensioners, and makes up words. T5 has read parliaments, and its French is right. On the way back it loses some of the meaning, since its adapters were taught on everyday sentences alone. Each model is at home in what it was trained on, and a test set shows only one such home.
