@@ -9,7 +9,7 @@ from dualkit.errors import DualkitError
 from dualkit.models import Beam, DualPair
 from dualkit.pictures import caption, draw, read_picture
 from dualkit.pictures.drawing import require_known
-from dualkit.pictures.files import ZOOM, as_png
+from dualkit.pictures.files import ZOOM, as_png, require_figure
 
 
 def print_captions(pair: DualPair, files: Sequence[Path], beam: int, weight: float) -> None:
@@ -18,8 +18,7 @@ def print_captions(pair: DualPair, files: Sequence[Path], beam: int, weight: flo
         raise DualkitError("Name one or more pictures to caption.")
     pictures = [read_picture(file) for file in files]
     for file, picture in zip(files, pictures):
-        if picture.min() > 245:
-            raise DualkitError(f"{file} is blank: all of it is white or transparent.")
+        require_figure(picture, str(file))
     print(*caption(pair, pictures, Beam(beam), weight), sep="\n")
 
 

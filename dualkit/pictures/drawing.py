@@ -15,6 +15,8 @@ from dualkit.pictures.captioner import LONGEST
 from dualkit.pictures.captions import words_of
 from dualkit.pictures.files import Pixels
 
+MOST_CHARACTERS = 1000  # of a caption
+
 
 def caption(
     pair: DualPair, pictures: Sequence[Pixels], search: Search | None = None, weight: float = 0.0
@@ -26,16 +28,21 @@ def caption(
 
 
 def require_known(pair: DualPair, text: str) -> None:
-    if not 1 <= (count := len(words_of(text[:1000]))) < LONGEST or len(text) > 1000:
+    """Refuse a caption that the drawer cannot read."""
+    count = len(words_of(text[:MOST_CHARACTERS]))
+    if not 1 <= count < LONGEST or len(text) > MOST_CHARACTERS:
         raise DualkitError(
             f"A caption has 1 to {LONGEST - 1} words, and this has {'more' if count else 'none'}."
         )
-    if unknown := pair.tokenizers[1].unknown(text):
-        close = get_close_matches(unknown[0], pair.tokenizers[1].vocabulary[FIRST:], 3, 0.75)
-        raise DualkitError(
-            f"The model does not know the word {unknown[0][:30]!r}. "
-            + (f"It knows: {', '.join(close)}." if close else "It knows only words of emoji's English names.")
+    words = pair.tokenizers[1]
+    if unknown := words.unknown(text):
+        # It may well name a real emoji: "giraffe" was held out, and is in no other name.
+        message = (
+            f"The model does not know the word {unknown[0][:30]!r}: none of its training captions has it."
         )
+        if close := get_close_matches(unknown[0], words.vocabulary[FIRST:], 3, 0.75):
+            message += f" It knows: {', '.join(close)}."
+        raise DualkitError(message)
 
 
 def draw(pair: DualPair, captions: Sequence[str], search: Search | None = None) -> list[Pixels]:

@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from dualkit.errors import DualkitError
+from dualkit.extras import extra
 from dualkit.files import write_atomically
+from dualkit.pictures.framing import framed
 
 SIZE, ZOOM = 32, 8  # a picture is written that much larger
 MOST_PIXELS = 25_000_000  # of a file
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 Pixels = NDArray[np.uint8]
 
@@ -31,32 +34,58 @@ def as_pixels(picture: Pixels | Image.Image) -> Pixels:
             "A picture is an image of Pillow's, or an array of bytes [height, width, 3]. "
             "`read_picture` reads one from a file."
         )
-    if picture.mode.startswith("I;16"):  # which Pillow would clip to white
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    white = Image.new("RGBA", picture.size, "white")
-    flat = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+    flat = on_white(picture)
     width, height = (max(1, round(SIZE * side / max(flat.size))) for side in flat.size)
     return np.array(ImageOps.pad(flat.resize((width, height)), (SIZE, SIZE), color="white"))
 
 
-def read_picture(path: str | Path) -> Pixels:
-    """From PNG, JPEG, WebP, GIF or BMP, of any size up to 25 megapixels."""
+def on_white(picture: Image.Image) -> Image.Image:
+    """As RGB, with white behind whatever was transparent."""
+    if picture.mode.startswith("I;16"):  # which Pillow would clip to white
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    white = Image.new("RGBA", picture.size, "white")
+    return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+
+
+def read_picture(path: str | Path, *, find_figure: bool = True) -> Pixels:
+    """From PNG, JPEG, HEIC, WebP, GIF or BMP, of any size up to 25 megapixels.
+
+    A figure on a plain ground is put on white, and framed as the emoji are. With
+    `find_figure=False` the picture is only shrunk.
+    """
     with Path(path).expanduser().open("rb") as file:
-        return picture_from(file, str(path))
+        return picture_from(file, str(path), find_figure=find_figure)
 
 
-def picture_from(file: BinaryIO, name: str) -> Pixels:
-    too_large = DualkitError(f"{name} has over {MOST_PIXELS // 10**6} million pixels. Save a smaller copy.")
+def picture_from(file: BinaryIO, name: str, *, find_figure: bool = True) -> Pixels:
+    picture = on_white(_open_upright(file, name))
+    return as_pixels(framed(picture) if find_figure else picture)
+
+
+def _open_upright(file: BinaryIO, name: str) -> Image.Image:
+    formats = list(FORMATS)
+    file.seek(0)
+    if file.read(12).endswith(_HEIC_BRANDS):
+        extra("pi_heif", "pictures").register_heif_opener()
+        formats.append("HEIF")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
-            upright = None if image.width * image.height > MOST_PIXELS else ImageOps.exif_transpose(image)
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            return ImageOps.exif_transpose(image)
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError, ValueError):
-        raise DualkitError(f"{name} is no picture, or is damaged. Use PNG, JPEG, WebP, GIF or BMP.") from None
-    if upright is None:
-        raise too_large
-    return as_pixels(upright)
+        limit = MOST_PIXELS // 10**6
+        raise DualkitError(f"{name} has over {limit} million pixels. Save a smaller copy.") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError):
+        raise DualkitError(
+            f"{name} is no picture, or is damaged. Use PNG, JPEG, HEIC, WebP, GIF or BMP."
+        ) from None
+
+
+def require_figure(picture: Pixels, name: str) -> None:
+    """The captioner would find a name even for an empty picture."""
+    if np.ptp(picture, axis=(0, 1)).max() < 10:
+        raise DualkitError(f"{name} is blank: all of it is one colour, or transparent.")
 
 
 def as_png(picture: Pixels, zoom: int = 1) -> bytes:

@@ -1,4 +1,4 @@
-"""Tables and figures of `dualkit reproduce emoji` and `pictures`."""
+"""Tables and figures of `dualkit reproduce emoji`, `screenshots` and `pictures`."""
 
 from dualkit.experiments import load_record
 from dualkit.visuals.charts import interval_chart
@@ -14,6 +14,16 @@ def captioner_table() -> Table:
         for run in record.select(setting="combinations", direction="picture→caption")
     ]
     return Table(["captions right, %", "combinations", "one-offs"], rows)
+
+
+def screenshots_table() -> Table:
+    record = load_record("screenshots")
+    methods = list(dict.fromkeys(run.method for run in record.runs))
+    rows = [
+        [setting, *(run.metrics["right"] for run in record.select(setting=setting))]
+        for setting in dict.fromkeys(run.setting for run in record.runs)
+    ]
+    return Table(["captions right, %", *methods], rows, provenance(record))
 
 
 def drawer_table() -> Table:

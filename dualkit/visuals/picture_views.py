@@ -2,16 +2,17 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any
 
 from dualkit.corpora import Corpus
+from dualkit.errors import DualkitError
 from dualkit.models import DualPair
 from dualkit.pictures import Pixels, as_pixels, caption, draw, punctuate, words_of
 from dualkit.pictures.captions import TONES
 from dualkit.pictures.emoji import drawings, render
-from dualkit.pictures.files import picture_from
-from dualkit.visuals.controls import menu, text_box, upload_button, uploaded
+from dualkit.pictures.files import picture_from, require_figure
+from dualkit.visuals.controls import file_input, menu, text_box
 from dualkit.visuals.display import Picture
+from dualkit.visuals.file_input import ChosenFile
 from dualkit.visuals.pictures import CREDIT, show
 from dualkit.visuals.style import GREY, panels, styled
 from dualkit.visuals.widgets import Explorer
@@ -45,15 +46,31 @@ def read_back_picture(pair: DualPair, pictures: Mapping[str, Pixels], title: str
 
 
 def _there_and_back(pair: DualPair, corpus: Corpus, text: str) -> Picture:
-    pictures, text, codec = {"drawn": draw(pair, [text])[0]}, punctuate(words_of(text)), pair.tokenizers[0]
-    if text in drawings():
-        real = as_pixels(render(text))
-        pictures |= {"the codec's ceiling": codec.decode(codec.encode(real)), "the real one": real}
-    seen = any(text == known for _, known in corpus.train)
-    status = (
-        "seen in training" if seen else "never seen in training" if text in drawings() else "no such emoji"
-    )
-    return read_back_picture(pair, pictures, f"“{text}”\n({status})")
+    name = punctuate(words_of(text))
+    codec, words = pair.tokenizers
+    is_real = name in drawings()
+    if is_real and (unknown := words.unknown(name)):
+        raise DualkitError(
+            f"“{name}” is a real emoji, but it was held out, and no training caption has the word "
+            f"{unknown[0]!r}. So the model cannot read that word, and cannot draw it."
+        )
+    pictures = {"drawn": draw(pair, [text])[0]}
+    status = "no such emoji"
+    if is_real:
+        real = as_pixels(render(name))
+        pictures["the codec's ceiling"] = codec.decode(codec.encode(real))
+        pictures["the real one"] = real
+        is_seen = any(name == known for _, known in corpus.train)
+        status = "seen in training" if is_seen else "never seen in training"
+    return read_back_picture(pair, pictures, f"“{name}”\n({status})")
+
+
+def _file_there_and_back(pair: DualPair, file: ChosenFile) -> Picture:
+    yours = picture_from(io.BytesIO(file.read()), file.name)
+    require_figure(yours, file.name)
+    again = draw(pair, caption(pair, [yours]))[0]
+    pictures = {"yours, as the model sees it": yours, "drawn from that": again}
+    return read_back_picture(pair, pictures, "Your picture, there and back")
 
 
 def caption_explorer(pair: DualPair, corpus: Corpus) -> Explorer:
@@ -61,7 +78,7 @@ def caption_explorer(pair: DualPair, corpus: Corpus) -> Explorer:
     known = {text for _, text in corpus.train}
 
     def tones(who: str, job: str) -> list[tuple[str, str]]:
-        return [(tone + " ★" * (f"{who} {job}: {tone} skin tone" not in known), tone) for tone in TONES]
+        return [(tone if f"{who} {job}: {tone} skin tone" in known else f"{tone} ★", tone) for tone in TONES]
 
     def drawn(what: tuple[str, str], tone: str) -> Picture:
         return _there_and_back(pair, corpus, f"{' '.join(what)}: {tone} skin tone")
@@ -82,18 +99,15 @@ def caption_explorer(pair: DualPair, corpus: Corpus) -> Explorer:
 
 
 def free_explorer(pair: DualPair, corpus: Corpus, text: str) -> Explorer:
-    """Type any caption of known words. Or upload a picture, which is captioned and drawn again."""
-    last: list[Any] = [None]
+    """Type any caption of known words. Or give a picture, which is captioned and drawn again."""
+    last_file: ChosenFile | None = None
 
-    def drawn(text: str, upload: Any) -> Picture:
-        fresh, last[0] = upload and upload != last[0], upload
-        if not fresh:
-            return _there_and_back(pair, corpus, text)
-        name, content = uploaded(upload)
-        yours = picture_from(io.BytesIO(content), name)
-        again = draw(pair, caption(pair, [yours]))[0]
-        return read_back_picture(
-            pair, {"yours": yours, "drawn from that": again}, "Your picture, there and back"
-        )
+    def drawn(text: str, file: ChosenFile | None) -> Picture:
+        nonlocal last_file
+        is_new = file is not last_file  # show whichever of the two was given last
+        last_file = file
+        if file and is_new:
+            return _file_there_and_back(pair, file)
+        return _there_and_back(pair, corpus, text)
 
-    return Explorer(drawn, text=text_box("caption", text), upload=upload_button("your picture"))
+    return Explorer(drawn, text=text_box("caption", text), file=file_input("your picture"))
