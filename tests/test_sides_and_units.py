@@ -30,9 +30,10 @@ def grouped(name, count, each, words=8):
         grouped("Go, {}!", 2, 4, words=3),
         grouped("Thank {}.", 60, 6),
         grouped("Thank {}.", 10, 30),
+        grouped("go {}", 5, 8, words=3),
         grouped("go {}", 60, 12, words=3),  # typed without capitals or stops
         grouped("{}", 60, 5),  # a dictionary's senses
-        grouped("{}", 100, 60, words=1),  # a verb's forms
+        grouped("{}", 250, 25, words=2),  # a verb's forms
         grouped("谢谢{}。", 30, 8),
     ],
 )
@@ -44,7 +45,7 @@ def test_sources_with_many_translations_are_no_labels(pairs):
     "pairs",
     [
         grouped("{}", 2, 8),
-        grouped("{}", 8, 40, words=1),  # parts of speech
+        grouped("{}", 40, 25, words=2),  # parts of speech
         grouped("ask_{}", 150, 12),  # intents
         grouped("Please call {}.", 3, 60),  # stock replies
     ],

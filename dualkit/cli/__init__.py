@@ -92,7 +92,7 @@ def translate(
     encoding: options.Encoding = None,
     file: Annotated[
         list[Path] | None,
-        typer.Argument(help="Text, a sentence a line; by default standard input. Or clips, or pictures."),
+        typer.Argument(help="Text; by default standard input. Or clips, or pictures."),
     ] = None,
     plugin: options.Plugins = None,
     source: options.From = None,
@@ -102,6 +102,12 @@ def translate(
     ] = None,
     voice: Annotated[str | None, typer.Option(metavar="NAME", help="Whose voice it has.")] = None,
     base: options.Base = None,
+    max_length: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="The most tokens in an output; by default, by the training data."
+        ),
+    ] = None,
 ) -> None:
     """Translate: a line out for each line, clip or picture in; or a clip or picture for each line."""
     gc.disable()  # it would walk all of torch's objects many times as they load, and at exit, for no garbage
@@ -112,7 +118,18 @@ def translate(
     _run_plugins(plugin)
     files = [file] if isinstance(file, Path) else file or []
     translate_files(
-        model, to, beam, files, dual_inference, dual_weight, encoding, source, out, voice, base=base
+        model,
+        to,
+        beam,
+        files,
+        dual_inference,
+        dual_weight,
+        encoding,
+        source,
+        out,
+        voice,
+        base=base,
+        max_length=max_length,
     )
 
 

@@ -10,7 +10,8 @@ from dualkit.errors import DualkitError
 
 SAMPLE = 2000  # things that are looked at, where some say as much as all
 SHORTEST_SENTENCE = 4  # words
-MOST_LABELS = 200
+FEW_LABELS = 20
+MANY_LABELS = 200
 
 _FINAL_STOP = re.compile(r"[.!?…。！？؟।][\s\"'”’»」)]*$")
 _SOUND_OR_PICTURE = re.compile(
@@ -62,19 +63,19 @@ def label_side(pairs: Sequence[tuple[Thing, Thing]]) -> int | None:
     if len(labels) < 2:
         return None
     per_label = len(examples) / len(labels)
+    return side if per_label >= _fewest_per_label(examples, labels) else None
 
-    # Classes are few and full. Sources are many, and each has a few translations.
-    few_and_full = per_label >= len(labels)
-    if are_punctuated(labels):
-        found = few_and_full and per_label >= 50  # such as stock replies
-    elif typical_length(labels) >= SHORTEST_SENTENCE:
-        found = few_and_full and per_label >= 20
-    elif few_and_full:
-        found = per_label >= 4
-    else:  # many classes with few examples, such as the intents of a chatbot
-        plausible = len(labels) <= MOST_LABELS and per_label >= 10
-        found = plausible and _far_longer(examples, labels)
-    return side if found else None
+
+def _fewest_per_label(examples: list[Thing], labels: list[str]) -> int:
+    """Classes are few and full. Sources are many, and each has a few translations."""
+    count = len(labels)
+    if are_punctuated(labels):  # sentences, unless they are stock replies
+        return max(50, count)  # Tatoeba gives no sentence more than 32 in French
+    if not _far_longer(examples, labels):  # parts of speech, or a dictionary's words
+        return 20 if count <= MANY_LABELS else count
+    if count <= FEW_LABELS:
+        return 4
+    return 10 if count <= MANY_LABELS else 50
 
 
 def _far_longer(examples: list[Thing], labels: list[str]) -> bool:
