@@ -11,12 +11,13 @@ from dualkit import assignments
 from dualkit.cli import app
 from dualkit.errors import DualkitError
 from dualkit.files import NOTEBOOKS
-from dualkit.teaching import grading
-from dualkit.teaching.answers import program_for
-from dualkit.teaching.grading import STAGE, Mark, grade_folder
+from dualkit.teaching.answers import last_version
+from dualkit.teaching.course_work import STAGE, recognise
+from dualkit.teaching.grading import grade_folder
 from dualkit.teaching.handout import write_handout
 from dualkit.teaching.marking import mark
 from dualkit.teaching.notebook_files import code_cells, lessons, read_notebook, tags
+from dualkit.teaching.supervising import Mark
 from tools.build_assignments import SOURCES, assemble, place_of
 
 TRAIN = {"check_score", "check_mended_gains", "check_learning"}  # `make assignments` runs them in full
@@ -39,7 +40,7 @@ def marked(checker, solved=True, right="", wrong=""):
     assert right in "".join(cells(number, solved))
     theirs = [cell.replace(right, wrong) for cell in cells(number, solved)]
     return Mark(
-        *mark(f"assignments.{checker}", function, program_for(function, theirs, cells(number, False)))
+        *mark(f"assignments.{checker}", function, last_version(function, theirs, cells(number, False)).whole)
     )
 
 
@@ -156,7 +157,9 @@ def test_a_check_needs_nothing_from_further_down_the_notebook(checker):
     number, function = STAGES[checker]
     whole, starter = cells(number, True), cells(number, False)
     end = next(n for n, cell in enumerate(whole) if checker in cell) + 1
-    later = set(program_for(function, whole, starter)) - set(program_for(function, whole[:end], starter))
+    later = set(last_version(function, whole, starter).whole) - set(
+        last_version(function, whole[:end], starter).whole
+    )
     assert not later
 
 
@@ -174,7 +177,7 @@ def test_other_repairs_are_still_the_game(right, other):
 
 def test_no_lesson_is_taken_for_an_assignment():
     for lesson in lessons(NOTEBOOKS / "solutions"):
-        assert grading._assignment_in(code_cells(read_notebook(lesson))) is None
+        assert not recognise(code_cells(read_notebook(lesson))).is_assignment
 
 
 @pytest.mark.slow
@@ -190,7 +193,8 @@ def test_half_an_assignment_gets_its_points_whatever_the_copy_says(tmp_path):
     grade_folder(tmp_path / "in", tmp_path / "grades.csv")
     (row,) = csv.DictReader((tmp_path / "grades.csv").read_text("utf-8-sig").splitlines())
     assert (row["lesson"], row["score"], row["out of"]) == ("assignment 1", "20", "70")
-    assert (row["exercise 6"], row["exercise 7"]) == ("wrong", "not attempted")
+    assert row["assignment 1, stage 5: wide beam (10 points)"] == "wrong"
+    assert row["assignment 1, stage 6: score (20 points)"] == "not attempted"
 
 
 def test_the_handout_has_the_starters_and_no_line_of_a_solution(tmp_path):

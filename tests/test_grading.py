@@ -12,11 +12,13 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from dualkit.teaching import grading, supervising
-from dualkit.teaching.answers import program_for
-from dualkit.teaching.grading import Grade, Mark, grade_folder, grade_notebook, write_grades
+from dualkit.teaching import course_work, grading, supervising
+from dualkit.teaching.answers import last_version
+from dualkit.teaching.grades import Check, Grade, as_csv
+from dualkit.teaching.grading import grade_folder, grade_notebook
 from dualkit.teaching.marking import mark
 from dualkit.teaching.notebook_files import code_cells
+from dualkit.teaching.supervising import Mark
 from tools.build_notebooks import SOURCES, assemble
 
 # The code cells of the first edition's lessons; an exercise is [its stub, its solution]. Never make it again.
@@ -40,12 +42,12 @@ def results(grade):
 
 
 @pytest.fixture(scope="module")
-def todays_cells():
-    return {int(source.name[:2]): code_cells(assemble(source)) for source in SOURCES}
+def todays_lessons():
+    return [course_work.lesson_of(int(source.name[:2]), code_cells(assemble(source))) for source in SOURCES]
 
 
 @pytest.fixture
-def in_process(monkeypatch, todays_cells):
+def in_process(monkeypatch, todays_lessons):
     """Grades against the lessons' sources, and starts no process. Lists the statements that were run."""
     statements = []
 
@@ -53,7 +55,7 @@ def in_process(monkeypatch, todays_cells):
         statements.extend(statement for job in jobs for statement in job.program)
         return [Mark(*mark(*job)) for job in jobs]
 
-    monkeypatch.setattr(grading, "cells_by_lesson", lambda: todays_cells)
+    monkeypatch.setattr(course_work, "all_lessons", lambda: todays_lessons)
     monkeypatch.setattr(grading, "run_jobs", run_jobs)
     return statements
 
@@ -131,7 +133,7 @@ def test_code_that_cannot_be_read_costs_only_its_own_exercise(deep, in_process, 
 
 def test_a_deep_statement_does_not_hide_the_answer_beside_it():
     cell = f"x = {'+'.join('1' * 900)}\ndef gap(): return 1"
-    assert program_for("gap", [cell], []) == ["def gap():\n    return 1"]
+    assert last_version("gap", [cell], []).whole == ["def gap():\n    return 1"]
 
 
 def test_everything_that_was_handed_in_gets_a_row(in_process, tmp_path):
@@ -161,7 +163,8 @@ def test_everything_that_was_handed_in_gets_a_row(in_process, tmp_path):
     "text", ["a;=1+1;", "=1", "a,=1,", "a\t@A1\t", 'a;"=1";', "a; -1;+2", "a\n=1", 'a",=1']
 )
 def test_a_students_text_is_no_formula_however_the_file_is_split(text, delimiter, tmp_path):
-    write_grades([Grade(text, 1, [Mark("wrong", text)], text)], out := tmp_path / "grades.csv")
+    grade = Grade(text, 1, [Mark("wrong", text)], text, checks=[Check("check_f", "f", "f", "exercise 1: f")])
+    (out := tmp_path / "grades.csv").write_bytes(as_csv([grade]))
     with out.open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
     assert not any(cell.lstrip(' "').startswith(("=", "+", "-", "@")) for cell in cells)

@@ -13,6 +13,7 @@ from dualkit.visuals.heatmaps import head_weights
 from tools.browser import CHROMIUM
 from tools.site.building import broken_links, build, pages_of
 from tools.site.lessons import for_the_web
+from tools.site.pages import Pages
 from tools.site.pointing import EXAMPLES, MODEL
 from tools.site.visiting import HOME, faults_of, reader
 
@@ -90,6 +91,42 @@ def test_the_site_has_every_page_and_the_real_notebooks(site):
         assert (site / "files" / lesson.name).read_bytes() == (NOTEBOOKS / lesson.name).read_bytes()
     page = (site / "notebooks" / "assignments" / "a1_translator.html").read_text("utf-8")
     assert "NotImplementedError" in page and "OneCycleLR" not in page
+
+
+def written_answers():
+    text = (NOTEBOOKS / "assignments" / "solutions" / "written_questions.md").read_text("utf-8")
+    return re.findall(r"(?m)^\d+\. (.*)", text)
+
+
+def test_each_written_question_has_an_answer_that_the_guide_does_not_give():
+    guide = (CHECKOUT / "docs" / "teaching.md").read_text("utf-8")
+    questions = guide.partition("## Written questions")[2].partition("\n## ")[0]
+    assert len(re.findall(r"(?m)^\d+\. ", questions)) == len(written_answers()) == len(lessons())
+    assert [answer for answer in written_answers() if answer in guide] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["notebooks/assignments/solutions/written_questions.md", "notebooks/source/a1_translator.py"]
+)
+def test_a_link_cannot_take_answers_into_the_site(name, tmp_path):
+    (page := tmp_path / "README.md").write_text(f"[See here]({name})")
+    with pytest.raises(DualkitError, match="has answers"):
+        Pages(tmp_path, tmp_path / "source").relinked(page)
+
+
+@pytest.mark.slow
+def test_no_file_of_the_site_answers_a_written_question(site):
+    def letters(text):  # so that neither curly quotes nor line breaks hide a copy
+        return re.sub(r"[^a-z]+", "", text.lower())
+
+    kinds = (".html", ".js", ".ipynb", ".md", ".txt")
+    texts = [path.read_text("utf-8") for path in site.rglob("*") if path.suffix in kinds]
+    published = letters(" ".join(texts))
+    assert letters("What experiment separates that cause from others?") in published
+    assert [answer for answer in written_answers() if letters(answer) in published] == []
+    assert "written_questions" not in " ".join(path.name for path in site.rglob("*"))
+    index = (site / "searchindex.js").read_text("utf-8")
+    assert "What a good answer has" not in index and "assignments/solutions" not in index
 
 
 @pytest.mark.slow

@@ -10,8 +10,9 @@ from dualkit import DualkitError, exercises
 from dualkit.cli.lab import copy_lessons
 from dualkit.files import NOTEBOOKS
 from dualkit.teaching import notebook_files
-from dualkit.teaching.answers import program_for
-from dualkit.teaching.grading import exercises_by_lesson, grade_folder
+from dualkit.teaching.answers import last_version
+from dualkit.teaching.course_work import all_lessons
+from dualkit.teaching.grading import grade_folder
 from dualkit.teaching.handout import write_handout
 from dualkit.teaching.marking import mark
 from dualkit.teaching.notebook_files import code_cells, lessons, read_notebook
@@ -100,18 +101,18 @@ def test_the_handout_has_hints_and_no_solutions_and_replaces_nothing(tmp_path):
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
 def test_every_solution_is_marked_correct_and_no_stub_is(lesson):
-    checks = exercises_by_lesson()[int(lesson.name[:2])]
+    checks = all_lessons()[int(lesson.name[:2]) - 1].checks
     for path, result in [(lesson, "not attempted"), (NOTEBOOKS / "solutions" / lesson.name, "correct")]:
         cells = code_cells(read_notebook(path))
         marks = [
-            mark(checker, name, program_for(name, cells, code_cells(read_notebook(lesson))))
-            for checker, name in checks
+            mark(checker, name, last_version(name, cells, code_cells(read_notebook(lesson))).whole)
+            for checker, name, *_ in checks
         ]
         assert marks == [(result, "")] * len(checks) != []
 
 
 def test_every_checker_is_graded_and_its_function_names_one_lesson():
-    checkers, names = zip(*(pair for pairs in exercises_by_lesson().values() for pair in pairs))
+    checkers, names = zip(*(check[:2] for lesson in all_lessons() for check in lesson.checks))
     assert sorted(checkers) == sorted(name for name in exercises.__all__ if name.startswith("check_"))
     assert len(set(names)) == len(names)
 
@@ -146,14 +147,14 @@ PENALTY = "def penalty(ratio):\n    return min(1, math.exp(1 - 1 / ratio))"
     ],
 )
 def test_an_answer_brings_what_it_needs_and_none_of_the_lessons_training(cells, result):
-    program = program_for("without_penalty", [*LESSON[:2], *cells, *LESSON[2:]], LESSON)
+    program = last_version("without_penalty", [*LESSON[:2], *cells, *LESSON[2:]], LESSON).whole
     assert mark("check_without_penalty", "without_penalty", program)[0] == result
     assert "train_for_an_hour" not in "".join(program)
 
 
 def test_a_syntax_error_in_the_answer_is_named():
     with pytest.raises(DualkitError, match="cannot be read"):
-        program_for("without_penalty", [*LESSON, "def without_penalty(b, r)\n    return 1"], LESSON)
+        last_version("without_penalty", [*LESSON, "def without_penalty(b, r)\n    return 1"], LESSON)
 
 
 def test_the_instructors_own_answers_are_not_handed_out(course, monkeypatch):
@@ -194,5 +195,3 @@ def test_a_folder_of_submissions_becomes_a_table(tmp_path):
     assert rows["loops.ipynb"][:6] == ["11", "1", "3", "timed out", "wrong", "correct"]
     assert rows["leaves.ipynb"][:6] == ["11", "2", "3", "correct", "correct", "error"]
     assert "damaged" in rows["'=cut.ipynb"][-1] and "no exercise" in rows["other.ipynb"][-1]
-    with pytest.raises(DualkitError, match="exists"):
-        grade_folder(folder, out)

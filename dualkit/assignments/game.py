@@ -9,7 +9,8 @@ import torch
 from scipy import stats
 from torch import Tensor
 
-from dualkit.assignments.stages import close, require, require_parts, require_shape, same_luck, stage
+from dualkit.assignments import stand_ins
+from dualkit.assignments.stages import close, part, require, require_parts, require_shape, same_luck, stage
 from dualkit.corpora import Batch, Batches
 from dualkit.evaluation import validator
 from dualkit.exercises.verdicts import borrowing
@@ -58,7 +59,7 @@ def _alike(ones: list[Tensor], others: list[Tensor], scale: float = 1) -> bool:
     return all((one - scale * other).norm() <= 1e-3 * one.norm() for one, other in zip(ones, others))
 
 
-@stage
+@stage()
 def check_play(attempt: Any) -> str:
     (_, pair, judges), batch = _start()
     sentences, k, names = batch.unpaired[0], 3, ("middle", "written", "fluency", "fidelity")
@@ -72,15 +73,11 @@ def check_play(attempt: Any) -> str:
         require_shape(scores, f"{name} [B, K]", len(sentences), k)
     for row, sentence in enumerate(sentences[:, None]):
         for column, candidate in enumerate(middle[row][:, None]):
-            right = (
-                pair.primal.log_prob(sentence, candidate),
-                judges[1].score(candidate),
-                pair.dual.log_prob(candidate, sentence),
-            )
+            right = stand_ins.scores_of(pair.primal, pair.dual, judges[1], sentence, candidate)
             for scores, name, wanted in zip(found[1:], names[1:], right):
                 require(
-                    close(scores[row, column], wanted.total),
-                    f"{name}[{row}, {column}] should be {wanted.total.item():.2f}, not "
+                    close(scores[row, column], wanted),
+                    f"{name}[{row}, {column}] should be {wanted.item():.2f}, not "
                     f"{scores[row, column]:.2f}. Is it a total? Is each candidate beside its sentence?",
                 )
     require(found[1].requires_grad and found[3].requires_grad, "written and fidelity need their gradients.")
@@ -88,7 +85,10 @@ def check_play(attempt: Any) -> str:
     return "all three scores are those of each candidate on its own."
 
 
-@stage
+PLAY = part(stand_ins.play, check_play)
+
+
+@stage(PLAY)
 def check_plain_game(attempt: Any) -> str:
     (_, pair, judges), batch = _start()
     for k, alpha in [(2, 0.005), (3, 0.4)]:
@@ -119,7 +119,7 @@ def check_plain_game(attempt: Any) -> str:
     return "both models get the gradients of Algorithm 1."
 
 
-@stage
+@stage()
 def check_symptoms(attempt: Any) -> str:
     cases = [
         (["a b", "c d e f"], ["p q r", "s t u"], (1, 1, 0)),
@@ -135,7 +135,10 @@ def check_symptoms(attempt: Any) -> str:
     return "all three symptoms, on three sets of outputs."
 
 
-@stage
+PLAIN_GAME = part(stand_ins.PlainGame, check_plain_game)
+
+
+@stage(PLAY, PLAIN_GAME)
 def check_mended_listens(attempt: Any) -> str:
     (corpus, pair, judges), _ = _start()
     batches = Batches(corpus, pair.tokenizers, 4, 24)
@@ -156,7 +159,7 @@ def check_mended_listens(attempt: Any) -> str:
     return "both judges still steer their writers."
 
 
-@stage
+@stage(PLAY, PLAIN_GAME)
 def check_mended_gains(attempt: Any) -> str:
     (corpus, warm, judges), batch = _start(unpaired=None)
     _gradients(attempt(warm, judges), warm, batch)
@@ -182,7 +185,7 @@ class _Watched(Supervised):
         return super().forward(batch)
 
 
-@stage
+@stage()
 def check_run_arm(attempt: Any) -> str:
     (corpus, warm, _), _ = _start()
     corpus, before = replace(corpus, validation=corpus.validation[:8], test=[]), _weights(warm)
@@ -201,8 +204,8 @@ def check_run_arm(attempt: Any) -> str:
         require(len(made[0].seen) == steps, f"Asked for {steps} updates, it made {len(made[0].seen)}.")
         require(all(batch.unpaired for batch in made[0].seen), "The batches need unpaired text too.")
         sizes = [
-            max(len(part[0]) for part in parts)
-            for parts in zip(*((b.paired, b.unpaired) for b in made[0].seen))
+            max(len(sides[0]) for sides in of_each_batch)
+            for of_each_batch in zip(*((b.paired, b.unpaired) for b in made[0].seen))
         ]
         require(sizes == [16, 24], f"Use 16 pairs and 24 unpaired sentences, not {sizes[0]} and {sizes[1]}.")
         return made[0]
@@ -214,7 +217,7 @@ def check_run_arm(attempt: Any) -> str:
     return "every arm has the same start, pairs and updates, and needs no test set."
 
 
-@stage
+@stage()
 def check_gain_interval(attempt: Any) -> str:
     for count in (3, 5):
         control = (60 + 5 * torch.randn(count)).double()

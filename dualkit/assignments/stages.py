@@ -10,9 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dualkit.assignments.substitution import Answer, Part
 from dualkit.exercises.values import kind_of
-from dualkit.exercises.verdicts import NOT_ATTEMPTED, Verdict, verdict_on, wrong
+from dualkit.exercises.verdicts import NOT_ATTEMPTED, RAISED, Verdict, verdict_on, wrong
 from dualkit.models.layers import seeded
+
+STOOD_IN = "It was checked with a sound stand-in for your"
+
+Check = Callable[[Any], Verdict]
 
 
 class Unmet(Exception):
@@ -52,19 +57,62 @@ def same_luck() -> Iterator[None]:
         np.random.set_state(numpys)
 
 
-def stage(check: Callable[[Any], str]) -> Callable[[Any], Verdict]:
-    """`check` returns what has been shown. It is seeded, so that a notebook and its grader agree."""
+def _verdict(requirements: Callable[[Any], str], attempt: Any) -> Verdict:
+    """It is seeded, so that a notebook and its grader agree."""
+    try:
+        with same_luck(), torch.enable_grad():
+            return Verdict(True, f"✓ Correct: {requirements(attempt)}")
+    except Unmet as fault:
+        return wrong(str(fault))
+    except (Exception, SystemExit) as error:
+        if isinstance(error, NotImplementedError) and not error.args:
+            return NOT_ATTEMPTED
+        is_class = isinstance(attempt, type)
+        return verdict_on(error, vars(attempt).get("__init__") if is_class else attempt)
 
-    @wraps(check)
-    def verdict(attempt: Any) -> Verdict:
-        try:
-            with same_luck(), torch.enable_grad():
-                return Verdict(True, f"✓ Correct: {check(attempt)}")
-        except Unmet as fault:
-            return wrong(str(fault))
-        except (Exception, SystemExit) as error:
-            if isinstance(error, NotImplementedError) and not error.args:
-                return NOT_ATTEMPTED
-            return verdict_on(error, vars(attempt).get("__init__") if isinstance(attempt, type) else attempt)
 
-    return verdict
+def stage(*parts: Part) -> Callable[[Callable[[Any], str]], Check]:
+    """Makes a check of a function that states requirements, and returns what was shown.
+
+    An answer that fails is tried again, with stand-ins for those of the earlier `parts`
+    that fail their own checks. The student's own come first: two parts that both depart
+    from the starter may still fit each other.
+    """
+
+    def decorate(requirements: Callable[[Any], str]) -> Check:
+        @wraps(requirements)
+        def check(attempt: Any) -> Verdict:
+            first = _verdict(requirements, attempt)
+            if first.passed or not parts:
+                return first
+            answer = Answer(attempt)
+            faulty = answer.faulty(parts)
+            if not faulty:
+                return first
+            with answer.using_stand_ins(faulty):
+                second = _verdict(requirements, attempt)
+            if second == NOT_ATTEMPTED:
+                return second
+            names = " and ".join(f"`{part.name}`" for part in faulty)
+            if second.message.startswith(RAISED) and _is_advice(first):
+                # The answer needs something that only the student's own parts have.
+                return Verdict(False, f"{first.message}\n  Mend your {names} first.")
+            return Verdict(second.passed, f"{second.message}\n  {STOOD_IN} {names}.")
+
+        return check
+
+    return decorate
+
+
+def _is_advice(verdict: Verdict) -> bool:
+    return verdict != NOT_ATTEMPTED and not verdict.message.startswith(RAISED)
+
+
+def part(stand_in: Any, *checks: Check) -> Part:
+    """The answer that has its stand-in's name, and is sound if it passes these checks."""
+    name = stand_in.__name__
+
+    def is_sound(namespace: dict[str, Any]) -> bool:
+        return name in namespace and all(check(namespace[name]) for check in checks)
+
+    return Part(name, stand_in, is_sound)

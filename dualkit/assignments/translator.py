@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from dualkit.assignments.stages import close, require, require_parts, require_shape, stage
+from dualkit.assignments import stand_ins
+from dualkit.assignments.gradients import gradient_is_whole
+from dualkit.assignments.stages import close, part, require, require_parts, require_shape, stage
+from dualkit.assignments.substitution import Answer, standing_in
 from dualkit.corpora import BOS, EOS, PAD, Codec, load_cmudict, pad
 
 WORDS, TARGET = 20_000, 50.0  # to train on; and the percentage of validation words to get exactly right
 Example = tuple[list[int], list[int]]
 _SOURCES = [[4, 5, 6, 7, 8, EOS], [7, 5, EOS], [8, 8, 4, EOS]]
 _SIZE = 16
+_DETACHED = "Is there a `.detach()`, a `.data` or a `torch.no_grad()` on the way?"
 
 
 class Pronunciations(NamedTuple):
@@ -33,15 +37,37 @@ def pronunciations() -> Pronunciations:
     return Pronunciations(train, validation, test, letters, phonemes)
 
 
+def _require_own_layers(module: nn.Module) -> None:
+    if type(module) in standing_in:
+        return
+    homes = [kind.__module__ for kind in type(module).__mro__]
+    require(
+        not any(home.startswith("dualkit.") for home in homes),
+        f"{type(module).__name__} comes from the package. Use torch's own layers.",
+    )
+    for child in module.children():
+        _require_own_layers(child)
+
+
 def _own(module: Any) -> Any:
     require(isinstance(module, nn.Module), "It has to be an `nn.Module`.")
-    for part in module.modules():
-        theirs = any(kind.__module__.startswith("dualkit.") for kind in type(part).__mro__)
-        require(not theirs, f"{type(part).__name__} comes from the package. Use torch's own layers.")
+    _require_own_layers(module)
     return module.eval()
 
 
-@stage
+def _require_registered(module: nn.Module) -> None:
+    """An optimizer is given `parameters()`, which does not look into a plain list."""
+    for layer in module.modules():
+        for name, value in vars(layer).items():
+            members = value if isinstance(value, list | tuple) else []
+            listed = [one for one in members if isinstance(one, nn.Module)]
+            require(
+                set(listed) <= set(module.modules()),
+                f"The layers in `{name}` would never be trained. Use an `nn.ModuleList`.",
+            )
+
+
+@stage()
 def check_encoder(attempt: Any) -> str:
     encoder, source = _own(attempt(9, _SIZE)), pad(_SOURCES)
     require_shape(states := encoder(source), "the states [B, S, size]", *source.shape, _SIZE)
@@ -56,10 +82,17 @@ def check_encoder(attempt: Any) -> str:
     require(not close(first[0], late[0]), "A state knows nothing of the tokens after it. Read both ways.")
     one, other = (encoder(pad([[*two, 6, EOS]]))[0, 2] for two in ([4, 5], [5, 4]))
     require(not close(one, other), "A state knows nothing of the order of the other tokens.")
+    _require_registered(encoder)
+    probe = torch.randn_like(states) * (source != PAD)[:, :, None] / _SIZE
+    require(
+        states.requires_grad
+        and gradient_is_whole(lambda: (probe * encoder(source)).sum(), encoder.parameters()),
+        f"Some of the gradient does not get from the states to the weights. {_DETACHED}",
+    )
     return "it reads both ways, and padding changes nothing."
 
 
-@stage
+@stage()
 def check_attention(attempt: Any) -> str:
     attention, mask = _own(attempt(_SIZE)), pad(_SOURCES) != PAD
     for weight in attention.parameters():  # one that starts at zero would hide the query
@@ -85,7 +118,21 @@ def check_attention(attempt: Any) -> str:
     require(learns, "No gradient goes from the context to the query, so the weights cannot be learned.")
     turned = attention(query, states.flip(1), mask.flip(1))[1].flip(1)
     require(close(weights, turned), "A weight should follow from its state, wherever that stands.")
+    _require_registered(attention)
+    probe = torch.randn_like(context) / _SIZE
+    query, states = query.detach().requires_grad_(), states.requires_grad_()
+    require(
+        gradient_is_whole(
+            lambda: (probe * attention(query, states, mask)[0]).sum(),
+            [query, states, *attention.parameters()],
+        ),
+        f"Some of the context's gradient is lost. {_DETACHED}",
+    )
     return "the weights depend on the query, add up to 1, and skip the padding."
+
+
+ENCODER = part(stand_ins.Encoder, check_encoder)
+ATTENTION = part(stand_ins.Attention, check_attention)
 
 
 def _steps(model: Any, state: Any, *previous: Sequence[int]) -> Tensor:
@@ -95,7 +142,25 @@ def _steps(model: Any, state: Any, *previous: Sequence[int]) -> Tensor:
     return log_probs
 
 
-@stage
+def _require_every_weight_used(model: nn.Module, namespace: dict[str, Any]) -> None:
+    """After a backward pass. A spare layer inside a part is that part's affair."""
+    in_parts: set[nn.Parameter] = set()
+    for name in (ENCODER.name, ATTENTION.name):
+        kind = namespace.get(name, ())
+        found = [layer for layer in model.modules() if isinstance(layer, kind)]
+        require(found, f"Build it from your `{name}`.")
+        weights = [weight for layer in found for weight in layer.parameters()]
+        require(
+            not weights or any(weight.grad is not None for weight in weights),
+            f"No gradient reaches your `{name}`. Is its result used? {_DETACHED}",
+        )
+        in_parts.update(weights)
+    for name, weight in model.named_parameters():
+        if weight.requires_grad and weight not in in_parts:
+            require(weight.grad is not None, f"No gradient reaches `{name}`.")
+
+
+@stage(ENCODER, ATTENTION)
 def check_translator(attempt: Any) -> str:
     model, so_far = _own(attempt(9, 7, _SIZE)), ([BOS] * 3, [4, 5, 6], [5, 5, 4])
     state = model.start(pad(_SOURCES))
@@ -122,12 +187,19 @@ def check_translator(attempt: Any) -> str:
     }
     for name, other in others.items():
         require(not torch.equal(other[0], log_probs[0]), f"The result does not depend on {name}.")
+    require(log_probs.requires_grad, f"The log-probabilities have no gradient. {_DETACHED}")
     log_probs[:, 4].sum().backward()
-    for name, weight in model.named_parameters():
-        require(weight.grad is not None or not weight.requires_grad, f"No gradient reaches `{name}`.")
-    for name in ("Encoder", "Attention"):
-        kind = attempt.__init__.__globals__.get(name, ())
-        require(any(isinstance(part, kind) for part in model.modules()), f"Build it from your `{name}`.")
+    _require_registered(model)
+    _require_every_weight_used(model, Answer(attempt).namespace)
+
+    def third_step() -> Tensor:
+        return _steps(model, model.start(pad(_SOURCES)), *so_far)[:, 4].sum()
+
+    require(
+        gradient_is_whole(third_step, model.parameters()),
+        "A step's gradient has to go back through the state, to the earlier steps and "
+        f"to the encoder, and some of it does not. {_DETACHED}",
+    )
     return "each step depends on the source and on all the tokens so far, and on nothing else."
 
 
@@ -156,7 +228,21 @@ class _Table(nn.Module):
         return self.logits[first, before[:-2], before[1:-1]].log_softmax(-1)[range(len(tokens)), tokens].sum()
 
 
-@stage
+class _Remembering(nn.Module):
+    """Another stand-in, whose weights act only through its first state."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.logits = nn.Parameter(torch.randn(24, 7))
+
+    def start(self, source: Tensor) -> tuple[Tensor, ...]:
+        return (self.logits[source[:, 0]],)
+
+    def step(self, previous: Tensor, state: tuple[Tensor, ...]) -> tuple[Tensor, tuple[Tensor, ...]]:
+        return state[0].log_softmax(-1), state
+
+
+@stage()
 def check_sequence_loss(attempt: Any) -> str:
     model, targets = _Table(), [[4, EOS], [6, 5, 5, 4, EOS], [5, 6, EOS]]
     require_shape(loss := attempt(model, pad(_SOURCES), pad(targets)), "the loss")
@@ -178,6 +264,13 @@ def check_sequence_loss(attempt: Any) -> str:
         "the true token before it? Is the padding left out, and EOS counted?",
     )
     require(loss.requires_grad, "The loss has lost its gradient. Do not use `.item()` or `.detach()` on it.")
+    remembering = _Remembering()
+    require(
+        gradient_is_whole(
+            lambda: 10 * attempt(remembering, pad(_SOURCES), pad(targets)), remembering.parameters()
+        ),
+        f"Some of the gradient does not get back through the state. {_DETACHED}",
+    )
     return "it is the cross-entropy per real token."
 
 
@@ -209,7 +302,7 @@ def _search(attempt: Any, model: _Table, first: int, width: int, length: int) ->
     return tokens
 
 
-@stage
+@stage()
 def check_narrow_beam(attempt: Any) -> str:
     model = _Table()
     for first in range(4, 24):
@@ -222,7 +315,7 @@ def check_narrow_beam(attempt: Any) -> str:
     return "a beam of 1 is greedy search."
 
 
-@stage
+@stage()
 def check_wide_beam(attempt: Any) -> str:
     model = _Table()
     every = [[*body, EOS] for size in range(4) for body in itertools.product(range(3, 7), repeat=size)]
@@ -242,15 +335,19 @@ def check_wide_beam(attempt: Any) -> str:
 def _percent_right(model: Any, examples: Sequence[Example]) -> float:
     """Greedy search writes a target just if each of its tokens is the likeliest after those before it."""
     source, target = map(pad, zip(*examples))
-    state, previous, right = model.start(source), torch.full((len(source),), BOS), []
-    for wanted in target.T:
-        log_probs, state = model.step(previous, state)
-        right.append((log_probs.argmax(1) == wanted) | (wanted == PAD))
-        previous = wanted
-    return 100 * torch.stack(right).all(0).float().mean().item()
+    steps = stand_ins.predictions(model, source, target)
+    likeliest = torch.stack([log_probs.argmax(1) for log_probs in steps], dim=1)
+    right = (likeliest == target) | (target == PAD)
+    return 100 * right.all(1).float().mean().item()
 
 
-@stage
+@stage(
+    ENCODER,
+    ATTENTION,
+    part(stand_ins.Translator, check_translator),
+    part(stand_ins.sequence_loss, check_sequence_loss),
+    part(stand_ins.beam_search, check_narrow_beam, check_wide_beam),
+)
 def check_score(attempt: Any) -> str:
     data = pronunciations()
     trained = attempt(data.train, len(data.letters), len(data.phonemes))

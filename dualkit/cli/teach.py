@@ -66,8 +66,12 @@ def handout(
 
 
 def grade(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The submitted notebooks, at any depth.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")] = Path("grades.csv"),
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The submitted notebooks, at any depth; or one notebook.")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The CSV file to write. If it exists, a number is added.")
+    ] = Path("grades.csv"),
     timeout: Annotated[
         float, typer.Option(metavar="S", help="Seconds for an exercise; a stage gets ten times that.")
     ] = 60,
@@ -75,6 +79,7 @@ def grade(
 ) -> None:
     """Grade submitted lessons and assignments with their checkers.
 
+    It prints each check's points and advice, and writes a row for each notebook.
     This runs the students' code with your rights, so use a container or a spare account.
     """
-    print(f"Wrote {len(grade_folder(folder, out, timeout, memory))} rows to {out}.")
+    grade_folder(folder.expanduser(), out.expanduser(), timeout, memory)

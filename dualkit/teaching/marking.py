@@ -20,33 +20,75 @@ Announce = Callable[
 ]  # is told a statement's number before it runs, and None after the last
 
 
-def define(function: str, program: list[str], announce: Announce = id) -> tuple[Any, str]:
-    """The last function of that name, and the first error. As in a notebook, an error does not end it."""
-    main, found, failure = sys.modules["__main__"], None, ""
-    sys.modules["__main__"] = notebook = ModuleType("__main__")
-    vars(notebook).update(display=print, lesson=Lesson("quick", torch.device("cpu"), 0))
+def _execute(statement: str, variables: dict[str, Any]) -> BaseException | None:
+    """As in a notebook, an error does not end the program."""
+    try:
+        exec(compile(statement, "cell", "exec", __future__.annotations.compiler_flag), variables)
+    except (Exception, SystemExit) as error:
+        return error
+    return None
+
+
+def _execute_all(
+    function: str, program: list[str], variables: dict[str, Any], announce: Announce
+) -> dict[int, BaseException]:
+    """The errors, by the statement's number. `function` is left as its last definition."""
+    errors = {}
+    found = None
     for number, statement in enumerate(program):
         announce(number)
-        try:
-            exec(compile(statement, "cell", "exec", __future__.annotations.compiler_flag), vars(notebook))
-        except (Exception, SystemExit) as error:
-            failure = failure or f"`{statement.splitlines()[0]}` raised {type(error).__name__}: {error}"
-        if callable(value := vars(notebook).get(function)):
-            found = value
+        if error := _execute(statement, variables):
+            errors[number] = error
+        if callable(variables.get(function)):
+            found = variables[function]
+    variables.pop(function, None)
+    if found is not None:
+        variables[function] = found
+    return errors
+
+
+def _execute_misplaced(
+    program: list[str], errors: dict[int, BaseException], variables: dict[str, Any], announce: Announce
+) -> None:
+    """A cell may stand above one that it needs, and have been run after it."""
+    defined = dict(variables)  # these keep their meaning
+    count = None
+    while len(errors) != count:
+        count = len(errors)
+        for number in [number for number, error in errors.items() if isinstance(error, NameError)]:
+            announce(number)
+            if _execute(program[number], variables) is None:
+                del errors[number]
+            variables.update(defined)
+
+
+def define(function: str, program: list[str], announce: Announce = id) -> tuple[Any, str]:
+    """The last function of that name, and the first error."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = notebook = ModuleType("__main__")
+    variables = vars(notebook)
+    variables.update(display=print, lesson=Lesson("quick", torch.device("cpu"), 0))
+    errors = _execute_all(function, program, variables, announce)
+    _execute_misplaced(program, errors, variables, announce)
     announce(None)
-    sys.modules["__main__"], vars(notebook)[function] = main, found
-    return found, failure
+    sys.modules["__main__"] = main
+    failures = (
+        f"`{program[number].splitlines()[0]}` raised {type(error).__name__}: {error}"
+        for number, error in errors.items()
+    )
+    return variables.get(function), next(failures, "")
 
 
 def mark(checker: str, function: str, program: list[str], announce: Announce = id) -> tuple[str, str]:
     """The result, and the checker's message."""
     attempt, failure = define(function, program, announce)
-    if attempt is None:
+    if not callable(attempt):
         return "error", f"{function} is no function. {failure}".strip()
     part, _, name = checker.rpartition(".")
     verdict = getattr(import_module(f"dualkit.{part or 'exercises'}"), name)(attempt)
     if verdict.passed:
-        return "correct", ""
+        # A stage's verdict has a second line if it needed stand-ins.
+        return "correct", verdict.message.partition("\n")[2].strip() if part else ""
     if verdict == exercises.NOT_ATTEMPTED:
         return "not attempted", ""
     raised = verdict.message.startswith((exercises.RAISED, exercises.WAITING))

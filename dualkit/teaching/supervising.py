@@ -17,6 +17,8 @@ import psutil
 from dualkit.errors import DualkitError
 
 STATEMENT_SECONDS = 10  # what prepares an answer is quick, so a slower statement is taken for an experiment
+ENDED = "It ended its process."
+OF_MEMORY = "GB of memory."
 
 
 class Job(NamedTuple):
@@ -28,6 +30,11 @@ class Job(NamedTuple):
 class Mark(NamedTuple):
     result: str  # correct, wrong, not attempted, error or timed out
     message: str = ""
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Its process ended before the checker could give a verdict."""
+        return self.result == "timed out" or self.message.endswith((ENDED, OF_MEMORY))
 
 
 class Limits(NamedTuple):
@@ -97,7 +104,7 @@ def _run_once(jobs: Sequence[Job], limits: Limits) -> tuple[list[Mark], str, Mar
         reports.touch()
         work.mkdir()
         command = [sys.executable, "-m", "dualkit.teaching.marking", str(given), str(reports)]
-        before, since, why = None, time.monotonic(), Mark("error", "It ended its process.")
+        before, since, why = None, time.monotonic(), Mark("error", ENDED)
         with _started(command, str(work)) as process:
             while process.poll() is None:
                 time.sleep(0.05)
@@ -109,7 +116,7 @@ def _run_once(jobs: Sequence[Job], limits: Limits) -> tuple[list[Mark], str, Mar
                     why = Mark("timed out", f"It had not ended after {seconds:g} seconds.")
                     break
                 if _gigabytes(process) > limits.gigabytes:
-                    why = Mark("error", f"It took more than {limits.gigabytes:g} GB of memory.")
+                    why = Mark("error", f"It took more than {limits.gigabytes:g} {OF_MEMORY}")
                     break
         if (last := _progress(reports, jobs)) is None:
             raise DualkitError(

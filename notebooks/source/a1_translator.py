@@ -7,9 +7,9 @@
 # - **Time:** about ten hours.
 # - **Marks:** 70 points from the checks below, and 30 for a short report.
 #
-# Use only `torch` and Python's own library in your answers. The grader runs each of them on the CPU with your imports, helpers and constants, and without the rest of this notebook. So an answer must not use `data` or `model`: it gets what it needs as arguments. Keep the names, and add as many cells as you like. Each check's points are won or lost on their own, and the loss and the search are checked with a stand-in for your model.
+# Use only `torch` and Python's own library in your answers. The grader runs each of them on the CPU with your imports, helpers and constants, and without the rest of this notebook. So an answer must not use `data` or `model`: it gets what it needs as arguments. Keep the names, and add as many cells as you like. Each check's points are won or lost on their own: where an earlier answer of yours fails its check, a later check puts a sound stand-in in its place, and says so.
 #
-# An answer's last definition above the report counts. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Before you hand this in, put a copy in a folder of its own, and run `dualkit grade FOLDER` to see your points.
+# If you define an answer more than once, as an ablation may, one version that passes is enough. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Save this notebook and run `dualkit grade NOTEBOOK.ipynb`, as often as you like, to see your points.
 
 # %%
 import random
@@ -68,7 +68,7 @@ class Encoder(nn.Module):
 
 
 # %%
-assignments.check_encoder(Encoder)  # 10 points
+print(encodes := assignments.check_encoder(Encoder))  # 10 points
 
 # %% [markdown]
 # ## Stage 2: attention
@@ -101,14 +101,14 @@ class Attention(nn.Module):
 
 
 # %%
-assignments.check_attention(Attention)  # 10 points
+print(attends := assignments.check_attention(Attention))  # 10 points
 
 # %% [markdown]
 # ## Stage 3: the decoder
 #
 # Join your two parts to a decoder that writes one token at a time. `start` reads the source, and returns a *state*: a tuple of whatever tensors you need, each with a row for each word. `step` takes the previous token and a state, and returns the next token's log-probabilities and the next state. The first "previous" token is `BOS`.
 #
-# Keep nothing about a batch in `self`. A beam will copy and reorder the state's rows, as in `tuple(part[rows] for part in state)`.
+# Keep nothing about a batch in `self`. A beam will copy and reorder the state's rows, as in `tuple(part[rows] for part in state)`. Do not detach the state: a step's gradient has to reach the earlier steps and the encoder through it.
 #
 # <details><summary>Hint</summary>
 #
@@ -154,7 +154,7 @@ class Translator(nn.Module):
 
 
 # %%
-assignments.check_translator(Translator)  # 10 points
+print(decodes := assignments.check_translator(Translator))  # 10 points
 
 # %% [markdown]
 # ## Stage 4: the loss
@@ -180,7 +180,7 @@ def sequence_loss(model, source, target):
 
 
 # %%
-assignments.check_sequence_loss(sequence_loss)  # 5 points
+print(loss_solved := assignments.check_sequence_loss(sequence_loss))  # 5 points
 
 # %% [markdown]
 # ## Stage 5: beam search
@@ -226,7 +226,7 @@ def beam_search(model, source, width, max_length):
 assignments.check_narrow_beam(beam_search)  # 5 points
 
 # %%
-assignments.check_wide_beam(beam_search)  # 10 points
+print(searches := assignments.check_wide_beam(beam_search))  # 10 points
 
 # %% [markdown]
 # ## Stage 6: train it
@@ -268,10 +268,10 @@ def fit(examples, source_size, target_size):
 print(reached := assignments.check_score(fit))  # 20 points
 
 # %% [markdown]
-# Now use it. This trains once more, so that you have a `model` for your report.
+# Now use it. When all your parts pass, this trains once more, so that you have a `model` for your report.
 
 # %%
-if reached:
+if all([encodes, attends, decodes, loss_solved, searches, reached]):
     model = fit(data.train, len(data.letters), len(data.phonemes)).cpu().eval()
     for word in ("duality", "translator", "blorft"):
         tokens, log_prob = beam_search(model, torch.tensor(data.letters.encode(word)), 5, 30)

@@ -7,9 +7,9 @@
 # - **Time:** about ten hours.
 # - **Marks:** 70 points from the checks below, and 30 for a short report.
 #
-# Use the package's models, batches and training loop, but not its `DualGame`. The grader runs each answer on the CPU with your imports, helpers and constants, and without the rest of this notebook. So an answer must not use the variables `corpus`, `warm` or `judges` from below: it gets what it needs as arguments. Keep the names, and add as many cells as you like.
+# Use the package's models, batches and training loop, but not its `DualGame`. The grader runs each answer on the CPU with your imports, helpers and constants, and without the rest of this notebook. So an answer must not use the variables `corpus`, `warm` or `judges` from below: it gets what it needs as arguments. Keep the names, and add as many cells as you like. Each check's points are won or lost on their own: where an earlier answer of yours fails its check, a later check puts a sound stand-in in its place, and says so.
 #
-# An answer's last definition above the report counts. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Before you hand this in, put a copy in a folder of its own, and run `dualkit grade FOLDER` to see your points.
+# If you define an answer more than once, as an ablation may, one version that passes is enough. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Save this notebook and run `dualkit grade NOTEBOOK.ipynb`, as often as you like, to see your points.
 
 # %%
 import copy
@@ -73,7 +73,7 @@ def play(writer, reader, judge, sentences, k):
 
 
 # %%
-assignments.check_play(play)  # 10 points
+print(play_solved := assignments.check_play(play))  # 10 points
 
 # %% [markdown]
 # ## Stage 2: the game as an objective
@@ -171,7 +171,7 @@ print(symptoms_solved := assignments.check_symptoms(symptoms))  # 5 points
 # Now let your game loose. Read some of what it writes, too.
 
 # %%
-if plain_solved and arm_solved and symptoms_solved:
+if play_solved and plain_solved and arm_solved and symptoms_solved:
     ruined = run_arm(partial(PlainGame, judges=judges), warm, corpus, seed=0, steps=40)
     english, french = evaluation.sources_and_references(warm, corpus.validation[:100], "fr")
     rows = []
@@ -255,7 +255,7 @@ print(interval_solved := assignments.check_gain_interval(gain_interval))  # 5 po
 # Run this last, when all your choices are made: it is the only cell that reads the test set. It takes a few minutes. The seeds are fresh, since you have tuned on seed 0.
 
 # %%
-if listens and arm_solved and interval_solved:
+if play_solved and plain_solved and listens and arm_solved and interval_solved:
     game = partial(MendedGame, judges=judges)
     methods, scores = {"control": Supervised, "back-translation": BackTranslation, "your game": game}, {}
     for name, method in methods.items():

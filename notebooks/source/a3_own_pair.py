@@ -14,9 +14,9 @@
 # | a board game's position | "white has a row of three on the left" | each square's piece |
 # | a sensor's readings | "falls slowly, then stays level" | short stretches, clustered by shape |
 #
-# The grader runs each answer on the CPU with your imports, helpers and constants, and without the rest of this notebook. It has none of your files, so `collect` has to make its data, or take it from an installed package. Keep the names, and add as many cells as you like.
+# The grader runs each answer on the CPU with your imports, helpers and constants, and without the rest of this notebook. It has none of your files, so `collect` has to make its data, or take it from an installed package. Keep the names, and add as many cells as you like. Where your metric or your codec fails its checks, a later check puts a rough stand-in in its place, and says so. Nothing can stand in for your data.
 #
-# An answer's last definition above the report counts. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Before you hand this in, put a copy in a folder of its own, and run `dualkit grade FOLDER` to see your points.
+# If you define an answer more than once, as an ablation may, one version that passes is enough. The grader has 2 GB of memory, and skips a statement outside a function that takes over ten seconds. Save this notebook and run `dualkit grade NOTEBOOK.ipynb`, as often as you like, to see your points.
 
 # %%
 import json
@@ -34,7 +34,7 @@ from dualkit.projects import compare, make_plan
 # %% [markdown]
 # ## Stage 1: the data
 #
-# Return at least 1,000 different things, each with its text, and the same ones at every call. There must be at least 50 different texts. A thing may be an array, a tuple or a number. If you make the data up, add the noise that real things would have, and call it synthetic in your report.
+# Return at least 1,000 different things, each with its text, and the same ones at every call. There must be at least 50 different texts. A text has to describe its thing, and not only spell it out, as "four two" does (4, 2). A thing may be an array, a tuple or a number. If you make the data up, add the noise that real things would have, and call it synthetic in your report.
 
 
 # %% tags=["exercise"]
@@ -83,7 +83,7 @@ def data_and_metric():
     return collect(), closeness
 
 
-assignments.check_metric(data_and_metric)  # 10 points
+print(measures := assignments.check_metric(data_and_metric))  # 10 points
 
 # %% [markdown]
 # ## Stage 3: the codec
@@ -163,10 +163,10 @@ def my_task():
     return collect(), closeness, MyCodec
 
 
-assignments.check_tokens(my_task)  # 10 points
+print(encodes := assignments.check_tokens(my_task))  # 10 points
 
 # %%
-assignments.check_any_tokens(my_task)  # 10 points
+print(decodes := assignments.check_any_tokens(my_task))  # 10 points
 
 # %%
 print(saves := assignments.check_saving(my_task))  # 5 points
@@ -177,7 +177,7 @@ assignments.check_ceiling(my_task)  # 10 points
 # %% [markdown]
 # ## Stage 4: does a pair learn it?
 #
-# There is nothing new to write. The check trains a small attention pair on your data for 400 updates, with the text split into words. Then it scores the outputs against their own references, and against those of other inputs, which is what chance would get. The pair must **lead chance by 15 points** both ways: by your metric for things, and by chrF for text. If it does not, go back to your tokens, or to your task.
+# There is nothing new to write. The check trains a small attention pair on your data for 400 updates, with the text split into words. It holds some texts out, with all their things, so a table of labels cannot pass: a text has to be made of words that other texts have too. Then it scores the outputs for those against their own references, and against those of other inputs, which is what chance would get. The pair must **lead chance by 15 points** both ways: by your metric for things, and by chrF for text. If it does not, go back to your tokens, or to your task.
 
 # %%
 print(learns := assignments.check_learning(my_task))  # 15 points
@@ -188,7 +188,7 @@ print(learns := assignments.check_learning(my_task))  # 15 points
 # Once the codec is registered, every method of the course runs on your pair. This keeps 60 pairs, turns the rest into unpaired things and unpaired texts, and runs back-translation beside its control on three seeds. It takes a few minutes. Treat it as a first look: for your report, choose the number of pairs and the plan by the validation scores, add a method, and give the runs a lasting folder.
 
 # %%
-if saves and learns:
+if all([measures, encodes, decodes, saves, learns]):
     register_codec("mine", MyCodec)
     whole = make_corpus(collect(), ("thing", "text"), units=("mine", "words"), held_out=150, labels=False)
     corpus = whole.with_few_pairs(60)

@@ -5,8 +5,10 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
+from dualkit.errors import DualkitError
 from dualkit.teaching.notebook_files import assignments, lessons, write_notebook
 from tools.site.front import opening
 from tools.site.lessons import for_the_web, title_of
@@ -15,6 +17,13 @@ LAST_OF_PART_1 = 12
 # A page of docs/ that is named nowhere here goes under "Manual".
 FIRST_IN_MANUAL = ["running", "teaching", "your-data", "comparing", "extending"]
 RESULTS, REFERENCE = ("results", "speed"), ("notation", "package", "reference", "sources")
+# The assignments' solutions and the written questions' answers, and the files that repeat them.
+WITHHELD = (
+    "notebooks/assignments/solutions*",
+    "notebooks/source/a[0-9]*",
+    "tests/test_assignment*",
+    "tests/fixtures/*-edition-cells.json",
+)
 LINK = re.compile(r"(?<=\]\()(?!\w+:)([^)#\s]+)(#[^)\s]*)?(?=\))")
 
 
@@ -37,6 +46,8 @@ class Pages:
         def relink(link: re.Match[str]) -> str:
             target = (page.parent / link[1]).resolve()
             name = Path(os.path.relpath(target, self.root))
+            if any(fnmatch(name.as_posix(), pattern) for pattern in WITHHELD):
+                raise DualkitError(f"{page.name} links to {name}, which has answers. Name it without a link.")
             if name.as_posix() in ("slides", "README.md"):
                 ours = "slides.md" if target.is_dir() else f"index.md{link[2] or ''}"
             elif target.is_file() and name.suffix in (".png", ".pdf"):
@@ -74,7 +85,7 @@ def _contents(caption: str, names: Iterable[str]) -> str:
     return f"```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```" if entries else ""
 
 
-def _navigation(notebooks: list[Path], assigned: list[Path], docs: list[str]) -> str:
+def _navigation(notebooks: list[Path], assigned: list[Path], docs: list[str], last: list[str]) -> str:
     def of_docs(names: Iterable[str]) -> list[str]:
         return [f"docs/{name}" for name in dict.fromkeys(names) if name in docs]
 
@@ -91,7 +102,7 @@ def _navigation(notebooks: list[Path], assigned: list[Path], docs: list[str]) ->
         "Assignments and slides": [*(f"notebooks/assignments/{one.stem}" for one in assigned), "slides"],
         "Results": of_docs(results),
         "Manual": of_docs(manual),
-        "Reference": [*of_docs(REFERENCE), "data/README"],
+        "Reference": [*of_docs(REFERENCE), "data/README", *last],
     }
     return "\n\n".join(_contents(*section) for section in sections.items())
 
@@ -100,7 +111,8 @@ def gather(root: Path, source: Path) -> None:
     """What goes into source/files is published as it is."""
     pages, notebooks = Pages(root, source), lessons(root / "notebooks")
     docs = sorted(pages.root.glob("docs/*.md"), key=lambda page: page.stem)
-    for page in (*docs, pages.root / "data" / "README.md"):
+    changelog = list(pages.root.glob("CHANGELOG.md"))
+    for page in (*docs, pages.root / "data" / "README.md", *changelog):
         pages.write(page.relative_to(pages.root), pages.relinked(page))
 
     decks = ["# Slides\n\nEach deck introduces its lesson's idea, as a PDF.\n"]
@@ -114,6 +126,8 @@ def gather(root: Path, source: Path) -> None:
     pages.write("slides.md", "\n".join(decks))
 
     title, introduction, rest = pages.relinked(pages.root / "README.md").split("\n\n", 2)
-    navigation = _navigation(notebooks, assigned, [page.stem for page in docs])
+    navigation = _navigation(
+        notebooks, assigned, [page.stem for page in docs], [page.stem for page in changelog]
+    )
     pages.write("index.md", "\n\n".join([title, introduction, opening(notebooks[0]), rest, navigation]))
     pages.write_listings()
