@@ -2,17 +2,15 @@
 
 import io
 import warnings
+from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dualkit import DualkitError
-from dualkit.cli.translate import stream_lines, translate_lines
+from dualkit.cli.translate import translate_files
 from dualkit.corpora import EOS, UNK, learn_tokenizer
 from dualkit.corpora.tokenizers import read_tokenizer
 from dualkit.models.translator import MAX_CHARACTERS
-from dualkit.readers.decoding import split_lines
 
 PLAIN = 'The baker\'s "fine" half-loaf... a waffle, an oeuf, 102'
 TYPESET = "The baker’s “ﬁne” half‑loaf… a waf\xadﬂe, an œuf, １０２"
@@ -51,7 +49,7 @@ def translate(monkeypatch, capsys):
             file.write_bytes(text.encode())
         with warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("always")
-            translate_lines("multi30k-en-fr", "fr", 1, file)
+            translate_files("multi30k-en-fr", "fr", 1, [file] if file else [])
         return capsys.readouterr().out, [str(one.message) for one in said]
 
     return translate
@@ -73,11 +71,26 @@ def test_an_overlong_line_is_refused_by_its_number(long, translate, tmp_path):
             translate(f"A cow.\n\n{long}\nA hen.\n", file)
 
 
-@given(st.text("ab \r\n", max_size=12))
-def test_standard_input_has_the_lines_of_a_file(text):
-    streamed = stream_lines(io.BytesIO(text.encode()), None)
-    assert [line.split() for line in streamed] == [line.split() for line in split_lines(text)]
+def test_standard_input_is_decoded_as_a_file_is(monkeypatch, capsys, tmp_path):
+    content = "Un garçon près d'un café mange une crêpe à côté de l'école.\r\n".encode("cp1252") * 3
+    (tmp_path / "in.txt").write_bytes(content)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+    outputs = []
+    for files in ([], [tmp_path / "in.txt"]):
+        with pytest.warns(UserWarning, match="guessed"):
+            translate_files("multi30k-en-fr", "en", 1, files)
+        outputs.append(capsys.readouterr().out)
+    assert outputs[0] == outputs[1] and outputs[0].count("boy") == 3
 
 
-def test_carriage_returns_end_lines_in_a_long_input_too():
-    assert list(stream_lines(io.BytesIO(b"A cow grazes.\r" * 20_000), None)) == ["A cow grazes."] * 20_000
+def test_a_terminal_gets_each_answer_before_the_next_line_is_read(monkeypatch, capsys):
+    answers = []
+
+    def keyboard():
+        for line in (b"A cow.\n", b"\n", b"A fish.\n"):
+            yield line
+            answers.append(capsys.readouterr().out)
+
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True, buffer=keyboard()))
+    translate_files("multi30k-en-fr", "fr", 2, [])
+    assert answers == ["Une vache.\n", "\n", "Un poisson.\n"]

@@ -18,7 +18,9 @@ WORDS = ["dualkit", "translate", "photograph", "knight", "checking"]
 
 
 def run_demo(out: Path, seed: int = 0, recipe: GameRecipe | None = None) -> None:
-    started, recipe = time.perf_counter(), recipe or GameRecipe()
+    started = time.perf_counter()
+    recipe = recipe or GameRecipe()
+    out = out.expanduser()
     out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails now, not after training
     print(
         f"Spelling ↔ sound on CMUdict, on the device {choose_device()}.\n"

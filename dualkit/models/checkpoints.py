@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import nn
 
 from dualkit.corpora.codecs import Codec
 from dualkit.corpora.corpus import read_codec
+from dualkit.corpora.tokenizers import Tokenizer
 from dualkit.errors import DualkitError
 from dualkit.files import DATA, write_atomically
 from dualkit.formats import stored
@@ -20,12 +22,18 @@ from dualkit.models import blueprint
 from dualkit.models.architecture import PRETRAINED, Architecture
 from dualkit.models.language_model import LanguageModel, require_vocabularies
 from dualkit.models.layers import seeded
+from dualkit.models.length_limits import raise_slack, slack_of
 from dualkit.models.pair import DualPair
+from dualkit.models.text_profile import TextProfile
 from dualkit.models.weights import copied, tensors_of
 
 FORMAT = 2
 MANIFEST = "checkpoint.json"
 JUDGES = "language-models.safetensors"
+# For a model of text whose checkpoint has no length limit: no project trained on more tokens.
+UNKNOWN_SLACK = 200
+
+Bases = str | Path | Sequence[str | Path]
 
 
 def shipped_checkpoints() -> list[str]:
@@ -41,7 +49,7 @@ def save_pair(
     The `language_models` of X and Y, if given, are kept with it. Overwriting replaces the whole
     checkpoint, so to keep an older one's language models, load them and pass them again.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if (folder / MANIFEST).exists() and not overwrite:
         raise DualkitError(f"{folder} already holds a checkpoint. Pass overwrite=True to replace it.")
     manifest = _describe(pair, language_models)
@@ -64,12 +72,20 @@ def save_pair(
     return folder
 
 
-def load_pair(name: str | Path, device: torch.device | str = "cpu", into: DualPair | None = None) -> DualPair:
+def load_pair(
+    name: str | Path,
+    device: torch.device | str = "cpu",
+    into: DualPair | None = None,
+    *,
+    base: Bases | None = None,
+) -> DualPair:
     """A pair from a checkpoint folder, or a shipped one by its name.
 
     A model or codec of your own must be registered first. Or build the models yourself, and load `into` them.
+    `base` says where the pretrained model that it was trained on is now: one, or one a direction.
     """
     with _opened(name) as (manifest, contents):
+        _find_bases(manifest, contents, base)
         if into and any(
             contents[f"{side}.tokenizer"] != codec.to_bytes() for side, codec in zip("xy", into.tokenizers)
         ):
@@ -78,15 +94,20 @@ def load_pair(name: str | Path, device: torch.device | str = "cpu", into: DualPa
         if not into:
             blueprint.require_own_layers(pair, manifest)
         _unpack(contents["weights.safetensors"], pair, name)
+        _restore_limits_and_profiles(pair, manifest)
     return pair.to(device).eval()
 
 
-def load_language_models(name: str | Path, device: torch.device | str = "cpu") -> list[LanguageModel]:
+def load_language_models(
+    name: str | Path, device: torch.device | str = "cpu", *, base: Bases | None = None
+) -> list[LanguageModel]:
     """The language models of X and of Y that were saved with a pair. They use its tokenizers."""
     with _opened(name) as (manifest, contents), seeded(0):
         if JUDGES not in contents:
             raise DualkitError(f"The checkpoint {name} was saved without language models.")
-        own, models = manifest.get("own language models", {}), []
+        _find_bases(manifest, contents, base)
+        own = manifest.get("own language models", {})
+        models = []
         for side, codec in enumerate(_codecs(manifest, contents)):
             build = blueprint.registered(own.get(str(side), "dualkit.LanguageModel"))
             models.append(build(codec, Architecture(**manifest["language models"][side])))
@@ -103,12 +124,30 @@ def has_language_models(name: str | Path) -> bool:
         return JUDGES in contents
 
 
+def _find_bases(manifest: dict[str, Any], contents: dict[str, bytes], base: Bases | None) -> None:
+    from dualkit.pretrained.bases import find_bases  # not above: it imports this package
+
+    find_bases(manifest, contents, base)
+
+
+def _restore_limits_and_profiles(pair: DualPair, manifest: dict[str, Any]) -> None:
+    is_text = all(isinstance(codec, Tokenizer) for codec in pair.tokenizers)
+    unknown = UNKNOWN_SLACK if is_text else 0
+    primal_slack, dual_slack = manifest.get("slack", (unknown, unknown))
+    raise_slack(pair.primal, int(primal_slack))
+    raise_slack(pair.dual, int(dual_slack))
+    if "text" in manifest:
+        pair.set_profiles(*(TextProfile(**side) for side in manifest["text"]))
+
+
 def _file_name(role: str, content: bytes) -> str:
     return role.replace(".", f"-{hashlib.sha256(content).hexdigest()[:12]}.")
 
 
 def _describe(pair: DualPair, language_models: Sequence[LanguageModel]) -> dict[str, Any]:
     """In format 1 if that can say it all, so that an older dualkit reads it too."""
+    from dualkit.pretrained.bases import describe_bases  # not above: it imports this package
+
     if unnamed := [type(codec).__name__ for codec in pair.tokenizers if not hasattr(codec, "unit")]:
         raise DualkitError(
             f"A checkpoint names its codecs. First call register_codec('a name', {unnamed[0]})."
@@ -117,7 +156,10 @@ def _describe(pair: DualPair, language_models: Sequence[LanguageModel]) -> dict[
         "languages": pair.languages,
         "units": [codec.unit for codec in pair.tokenizers],
         **blueprint.describe(pair),
+        "slack": [slack_of(pair.primal), slack_of(pair.dual)],
+        "text": [asdict(side) for side in pair.translator(pair.languages[1]).profiles],
     }
+    found |= describe_bases(found)
     if language_models:
         require_vocabularies(language_models, pair.tokenizers)
         if not all(hasattr(model, "architecture") for model in language_models):

@@ -84,7 +84,6 @@ class ConditionalModel(Model):
     """
 
     target_embedding: TiedEmbedding
-    stretch = 2  # a target may be so many times as long as its source, and ten tokens more
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy's RNN weights lie apart in memory, and cuDNN wants them in one piece."""
@@ -148,7 +147,9 @@ class ConditionalModel(Model):
     def length_limit(self, encoded: Encoded, asked: int | None) -> Tensor:
         """The most tokens that a search may write. Each source has its own, whatever its batch."""
         lengths = encoded.mask.sum(1)
-        return self.stretch * lengths + 10 if asked is None else torch.full_like(lengths, asked)
+        if asked is not None:
+            return torch.full_like(lengths, asked)
+        return self.stretch * lengths + self.slack
 
     def for_search(self, encoded: Encoded) -> Encoded:
         """A model's chance to prepare for many calls of `step`."""

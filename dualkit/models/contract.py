@@ -22,6 +22,9 @@ class Model(nn.Module, ABC):
     """
 
     memory_cost = 1  # of a token, against the course's models; translating takes batches that much smaller
+    # A target may have `stretch` times its source's tokens, and `slack` more.
+    stretch = 2
+    slack = 10  # `train` raises it where the training targets need more
     made_with: tuple[tuple[Any, ...], dict[str, Any]]  # the constructor's arguments, for a checkpoint
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:

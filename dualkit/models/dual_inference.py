@@ -22,6 +22,8 @@ from dualkit.models.fixed_length import FixedLengthModel
 from dualkit.models.marginals import Marginal
 from dualkit.models.pair import DualPair
 from dualkit.models.search import Beam, Search
+from dualkit.models.translator import Hypothesis, require_texts
+from dualkit.models.typed_text import Translation
 
 WEIGHT = 0.2  # near the best on validation data for every recorded model; `tune_weight` finds yours
 
@@ -59,14 +61,36 @@ class DualInference:
     def __call__(self, text: str, search: Search | None = None) -> str:
         return self.translate([text], search)[0]
 
-    def translate(self, texts: Sequence[str], search: Search | None = None) -> list[str]:
+    def translate(
+        self, texts: Sequence[str], search: Search | None = None, *, verbatim: bool = False
+    ) -> list[str]:
         """One translation for each text, in order. The default search is a beam of 5."""
-        return [choose(candidates, self.weight) for candidates in self.candidates(texts, search)]
+        if verbatim:
+            return [found.text for found in self._best(texts, search)]
+        return [found.text for found in self.translations(texts, search)]
+
+    def translations(self, texts: Sequence[str], search: Search | None = None) -> list[Translation]:
+        """As `translate`, but each also says whether the length limit has cut it."""
+        require_texts(texts)
+        segmenter = self.pair.translator(self.to).segmenter
+        return segmenter.translate(texts, lambda segments: self._best(segments, search))
 
     def candidates(self, texts: Sequence[str], search: Search | None = None) -> list[list[Rescored]]:
         """All that the search finds for each text, in its order, with both models' scores."""
+        found = self.pair.translator(self.to).candidates(texts, search or Beam())
+        return self._rescore(texts, found)
+
+    def _best(self, texts: Sequence[str], search: Search | None) -> list[Translation]:
+        found = self.pair.translator(self.to).candidates(texts, search or Beam())
+        translations = []
+        for hypotheses, rescored in zip(found, self._rescore(texts, found)):
+            merits = [candidate.merit(self.weight) for candidate in rescored]
+            best = hypotheses[merits.index(max(merits))]
+            translations.append(Translation(best.text, best.cut))
+        return translations
+
+    def _rescore(self, texts: Sequence[str], found: list[list[Hypothesis]]) -> list[list[Rescored]]:
         there = self.pair.translator(self.to)
-        found = there.candidates(texts, search or Beam())
         xs = [there.source_tokenizer.encode(text) for text in texts]
         trips = [(x, y) for x, ys in zip(xs, found) if x != [EOS] for y in ys]  # a blank text stays blank
         # The reverse model reads a candidate's own tokens, which need not be the tokenizer's spelling.

@@ -19,8 +19,6 @@ from dualkit.models.digits import Distortion, ink, require_images
 from dualkit.models.fixed_length import FIRST, FixedLengthModel, one_vector, require_labels
 from dualkit.models.layers import Dropout, Embedding, TiedEmbedding
 
-LONGEST = 100  # tokens that a search may write for a label, unless it is given a `max_length`
-
 
 def _cell(config: Architecture) -> nn.GRUCell:
     return nn.GRUCell(config.embedding + config.hidden, config.hidden)  # reads [a vector; the context z]
@@ -73,6 +71,9 @@ class RowClassifier(Classifier):
 class TextGenerator(ConditionalModel):
     """P(text | label): a language model whose context z is the label's vector at every step."""
 
+    stretch = 0  # a label's length says nothing about the text's
+    slack = 100
+
     def __init__(self, source_vocabulary: int, target_vocabulary: int, config: Architecture) -> None:
         super().__init__()
         self.source_embedding = LabelEmbedding(source_vocabulary, config.hidden)
@@ -91,9 +92,6 @@ class TextGenerator(ConditionalModel):
         hidden, context = state
         states = run_cell(self.cell, self.dropout(self.target_embedding(previous)), context, hidden)
         return Decoded(self.readout(self.dropout(states)), (states[:, -1], context), None)
-
-    def length_limit(self, encoded: Encoded, asked: int | None) -> Tensor:
-        return super().length_limit(encoded, LONGEST if asked is None else asked)
 
 
 class RowGenerator(FixedLengthModel):

@@ -7,8 +7,9 @@ from typing import Any
 from torch import nn
 
 from dualkit.corpora.codecs import Codec
+from dualkit.corpora.tokenizers import Tokenizer
 from dualkit.errors import DualkitError, require_one_of
-from dualkit.models.architecture import MODELS, OF_IMAGES, TIEABLE, TIES, Architecture
+from dualkit.models.architecture import MODELS, OF_IMAGES, PRETRAINED, TIEABLE, TIES, Architecture
 from dualkit.models.components import one_way_model, tie
 from dualkit.models.contract import CONTRACT, Model
 from dualkit.models.digits import DigitClassifier, DigitGenerator
@@ -21,7 +22,15 @@ from dualkit.models.labelled import (
     tie_labelled,
 )
 from dualkit.models.layers import seeded
+from dualkit.models.length_limits import Tokens, fit_length_limit, raise_slack, slack_of
 from dualkit.models.recurrent import AttentionEncoderDecoder, EncoderDecoder
+from dualkit.models.text_profile import (
+    PUBLISHED,
+    Profiles,
+    TextProfile,
+    is_human_language,
+    measure_text,
+)
 from dualkit.models.transformer import Transformer
 from dualkit.models.translator import Translator
 
@@ -83,6 +92,21 @@ class DualPair(nn.Module):
         """The two models in the order of a round trip from X (side 0) or from Y (side 1)."""
         return (self.primal, self.dual) if side == 0 else (self.dual, self.primal)
 
+    def fit_to(self, xs: Tokens, ys: Tokens) -> None:
+        """Note how long the training pairs are, and what kind of text. `train` calls this."""
+        fit_length_limit(self.primal, xs, ys)
+        fit_length_limit(self.dual, ys, xs)
+        profiles = [
+            measure_text(tokens, codec, language) if isinstance(codec, Tokenizer) else TextProfile()
+            for tokens, codec, language in zip((xs, ys), self.tokenizers, self.languages)
+        ]
+        self.set_profiles(*profiles)
+
+    def set_profiles(self, x: TextProfile, y: TextProfile) -> None:
+        """Say what kind of text each side has. The models keep it, and their translators heed it."""
+        self.primal.text_profiles = Profiles(x, y)
+        self.dual.text_profiles = Profiles(y, x)
+
     def parameter_groups(self) -> dict[str, list[nn.Parameter]]:
         """Every parameter exactly once: in the primal model only, in the dual only, or in both."""
         in_primal, in_dual = set(self.primal.parameters()), set(self.dual.parameters())
@@ -115,7 +139,12 @@ def build_pair(
             primal, dual = build[0](x, y, architecture), build[1](y, x, architecture)
     if architecture.tied:
         TIES[architecture.kind](primal, dual)
-    return DualPair(primal, dual, languages, tokenizers, architecture)
+    pair = DualPair(primal, dual, languages, tokenizers, architecture)
+    # With prefixes of its own, such as "summarize: ", a pretrained model may be no translator.
+    is_published = architecture.kind == PRETRAINED and not architecture.options.get("prefixes")
+    if is_published and all(map(is_human_language, languages)):
+        pair.set_profiles(PUBLISHED, PUBLISHED)
+    return pair
 
 
 def untie(pair: DualPair) -> DualPair:
@@ -124,4 +153,7 @@ def untie(pair: DualPair) -> DualPair:
         raise DualkitError("This pair was not made by `build_pair`, so it could not be built again.")
     copy = build_pair(pair.languages, pair.tokenizers, replace(pair.architecture, tied=False))
     copy.load_state_dict(pair.state_dict())
+    copy.set_profiles(*pair.translator(pair.languages[1]).profiles)
+    raise_slack(copy.primal, slack_of(pair.primal))
+    raise_slack(copy.dual, slack_of(pair.dual))
     return copy.to(pair.primal.device).train(pair.training)

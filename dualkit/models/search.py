@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import torch
@@ -31,6 +31,7 @@ class Candidates:
 
     tokens: Tensor  # [sentences, K, length], each ending in EOS and padded
     log_prob: Tensor  # [sentences, K], under the model: no temperature, no length penalty
+    cut: Tensor | None = None  # [sentences, K], True where the length limit stopped the search
 
     @property
     def lengths(self) -> Tensor:
@@ -47,7 +48,7 @@ def beam_step(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
 
 @dataclass(frozen=True)
 class Search(ABC):
-    """`max_length` counts the end mark. By default it is twice the source's length plus 10."""
+    """`max_length` counts the end mark. By default the model's `length_limit` holds."""
 
     max_length: int | None = field(default=None, kw_only=True)
 
@@ -67,6 +68,7 @@ class Search(ABC):
         limit = model.length_limit(encoded, self.max_length)
         shortest, longest = torch.stack(limit.aminmax()).tolist()
         found = Candidates(limit.new_full((count, width, longest), PAD), scores.clone())
+        cut = torch.zeros_like(scores, dtype=torch.bool)
         sentences = torch.arange(count, device=device)  # those that are still growing
         first_rows = sentences[:, None] * width
         prefixes = limit.new_empty((count * width, 0))
@@ -81,8 +83,11 @@ class Search(ABC):
         for length in range(1, longest + 1):
             log_probs = log_probs.view(*scores.shape, -1)  # [B, K, V]
             if length >= shortest:  # out of room: only EOS is left
+                stopped = _stopped(scores, log_probs) & (limit == length)[:, None]  # [B, K]
                 _forbid(log_probs[:, :, EOS + 1 :], limit == length)
             parents, tokens = choose(scores, log_probs)
+            if length >= shortest:
+                cut[sentences] |= stopped.gather(1, parents)
             added = log_probs.flatten(1).gather(1, tokens.add(parents, alpha=log_probs.shape[2]))
             scores, origins = scores.gather(1, parents) + added, first_rows + parents
             prefixes = torch.cat([prefixes.index_select(0, origins.flatten()), tokens.reshape(-1, 1)], dim=1)
@@ -106,7 +111,18 @@ class Search(ABC):
             log_probs, state = model.step(encoded, prefixes[:, -1], state)  # [B·K, V]
             _forbid(log_probs, ended.flatten())  # a finished sentence keeps its place, for free
             log_probs[:, PAD].masked_fill_(ended.flatten(), 0.0)
-        return _tidy(found)
+        return _tidy(replace(found, cut=cut))
+
+
+def _stopped(scores: Tensor, log_probs: Tensor) -> Tensor:
+    """The prefixes [B, K] that a limit here would cut: those that would rather go on than end.
+
+    If the best one is among them, so are all. A beam would else pass off a poor prefix
+    that happened to end early as its result.
+    """
+    goes_on = log_probs[:, :, EOS + 1 :].amax(-1) > log_probs[:, :, EOS]
+    best = scores.argmax(1, keepdim=True)
+    return goes_on | goes_on.gather(1, best)
 
 
 def _forbid(log_probs: Tensor, rows: Tensor) -> None:
@@ -124,7 +140,7 @@ def _tidy(found: Candidates) -> Candidates:
     longest, diverged = torch.stack([found.lengths.max(), found.log_prob.isnan().sum()]).tolist()
     if diverged:
         raise DualkitError("The model gives NaN probabilities: its training has diverged.")
-    return Candidates(found.tokens[:, :, :longest], found.log_prob)
+    return replace(found, tokens=found.tokens[:, :, :longest])
 
 
 def _zeros(encoded: Encoded, width: int) -> Tensor:
@@ -197,7 +213,8 @@ class Beam(Search):
         merit = found.log_prob / found.lengths**self.length_penalty
         order = merit.argsort(dim=1, descending=True, stable=True)[:, : self.n_best]
         rows = torch.arange(len(order), device=order.device)[:, None]
-        return Candidates(found.tokens[rows, order], found.log_prob[rows, order])
+        cut = None if found.cut is None else found.cut[rows, order]
+        return Candidates(found.tokens[rows, order], found.log_prob[rows, order], cut)
 
     def steps_between_looks(self, scores: Tensor) -> int:
         """A step of your own is called only while there is something to choose."""

@@ -14,7 +14,9 @@ from dualkit.models.conditional import ConditionalModel
 from dualkit.models.fast.memory import keep_freed_memory
 from dualkit.models.layers import evaluating
 from dualkit.models.memory_advice import advising
-from dualkit.models.search import Beam, Sampling, Search
+from dualkit.models.search import Beam, Candidates, Sampling, Search
+from dualkit.models.text_profile import Profiles
+from dualkit.models.typed_text import Segmenter, Translation
 
 MAX_TOKENS = 1000  # in one sentence; the longest caption of Multi30k has under a tenth of that
 MAX_CHARACTERS = 100_000  # a text is refused unread past that
@@ -28,6 +30,15 @@ class Hypothesis(NamedTuple):
     text: Thing
     log_prob: float
     tokens: list[int]
+
+    @property
+    def cut(self) -> bool:
+        """Whether the length limit stopped the search for it."""
+        return isinstance(self, CutHypothesis)
+
+
+class CutHypothesis(Hypothesis):
+    """A class and not a fourth field, so that every hypothesis unpacks into three."""
 
 
 @dataclass(frozen=True)
@@ -67,15 +78,47 @@ class Translator:
         """Translate one text, greedily unless told otherwise."""
         return self.translate([text], search)[0]
 
-    def translate(self, texts: Sequence[Thing], search: Search | None = None) -> list[Thing]:
-        """One translation for each text, in order. A blank text stays blank."""
-        search = replace(search, n_best=1) if isinstance(search, Beam) else search
-        return [found[0].text for found in self.candidates(texts, search)]
+    @property
+    def profiles(self) -> Profiles:
+        """The kinds of text that the model was trained to read and to write."""
+        return getattr(self.model, "text_profiles", Profiles())
+
+    @property
+    def segmenter(self) -> Segmenter:
+        """What brings typed text into the form of the training text."""
+        return Segmenter(self.profiles, self.source_tokenizer, self.source)
+
+    def translate(
+        self, texts: Sequence[Thing], search: Search | None = None, *, verbatim: bool = False
+    ) -> list[Thing]:
+        """One translation for each text, in order. A blank text stays blank.
+
+        A model of sentences reads a paragraph one sentence at a time, and a text in a case
+        that the model has not learned is recased. With `verbatim`, it reads each as it is.
+        """
+        if verbatim:
+            return [found.text for found in self._best(texts, search)]
+        return [found.text for found in self.translations(texts, search)]
+
+    def translations(self, texts: Sequence[Thing], search: Search | None = None) -> list[Translation]:
+        """As `translate`, but each also says whether the length limit has cut it."""
+        require_texts(texts)
+        return self.segmenter.translate(texts, lambda segments: self._best(segments, search))
+
+    def inputs(self, text: Thing) -> list[Thing]:
+        """What the model reads in order to translate this text: its sentences, or just itself."""
+        require_texts([text])
+        return [segment.text for line in self.segmenter.lines(text) for segment in line]
+
+    def _best(self, texts: Sequence[Thing], search: Search | None) -> list[Translation]:
+        if isinstance(search, Beam):
+            search = replace(search, n_best=1)
+        return [Translation(found[0].text, found[0].cut) for found in self.candidates(texts, search)]
 
     @advising("Use a narrower beam, or shorter sentences.")
     @torch.no_grad()
     def candidates(self, texts: Sequence[Thing], search: Search | None = None) -> list[list[Hypothesis]]:
-        """All that the search finds for each text; for a beam, best first."""
+        """All that the search finds for each text, read as it is; for a beam, best first."""
         keep_freed_memory()
         sources = encode_checked(self.source_tokenizer, texts)
         width = search.width if isinstance(search, Beam) else 1
@@ -88,13 +131,21 @@ class Translator:
         for batch in _by_length(costs, self.model):
             with evaluating(self.model):
                 found = self.model.generate(pad([sources[n] for n in batch], device), search)
-            for n, rows, log_probs in zip(batch, found.tokens.tolist(), found.log_prob.tolist()):
-                results[n] = [
-                    Hypothesis(self.target_tokenizer.decode(row), log_prob, row[: row.index(EOS) + 1])
-                    for row, log_prob in zip(rows, log_probs)
-                    if log_prob > -torch.inf
-                ]
+            for n, hypotheses in zip(batch, self._decoded(found)):
+                results[n] = hypotheses
         return results
+
+    def _decoded(self, found: Candidates) -> Iterator[list[Hypothesis]]:
+        """Each source's candidates, without the empty places of a beam."""
+        cuts = torch.zeros_like(found.log_prob) if found.cut is None else found.cut
+        for candidates in zip(found.tokens.tolist(), found.log_prob.tolist(), cuts.tolist()):
+            hypotheses = []
+            for row, log_prob, cut in zip(*candidates):
+                if log_prob > -torch.inf:
+                    kind = CutHypothesis if cut else Hypothesis
+                    text = self.target_tokenizer.decode(row)
+                    hypotheses.append(kind(text, log_prob, row[: row.index(EOS) + 1]))
+            yield hypotheses
 
     def log_prob(self, sources: Sequence[Thing], targets: Sequence[Thing]) -> list[float]:
         """log P(target | source) of each pair of texts."""
@@ -144,8 +195,8 @@ class Translator:
         )
 
 
-def encode_checked(tokenizer: Codec, texts: Sequence[Thing]) -> list[list[int]]:
-    """Each one's tokens, if none is past the limits."""
+def require_texts(texts: Sequence[Thing]) -> None:
+    """Refuse what is no list, or is too long even to look at."""
     if isinstance(texts, str):
         raise DualkitError("Expected a list of texts but got one string. Put it in a list: [text].")
     for text in texts:
@@ -154,6 +205,11 @@ def encode_checked(tokenizer: Codec, texts: Sequence[Thing]) -> list[list[int]]:
                 f"The text that starts {text[:30]!r} has over {MAX_CHARACTERS:,} characters; the limit is "
                 f"{MAX_TOKENS:,} tokens. Split it into sentences."
             )
+
+
+def encode_checked(tokenizer: Codec, texts: Sequence[Thing]) -> list[list[int]]:
+    """Each one's tokens, if none is past the limits."""
+    require_texts(texts)
     sentences = [tokenizer.encode(text) for text in texts]
     for text, tokens in zip(texts, sentences):
         if len(tokens) > MAX_TOKENS:

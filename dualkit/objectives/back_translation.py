@@ -12,6 +12,7 @@ from dualkit.corpora import Batch, Corpus
 from dualkit.errors import DualkitError
 from dualkit.formats import stored_search
 from dualkit.models import DualPair, Greedy, Search
+from dualkit.models.length_limits import fit_length_limit
 from dualkit.objectives.objective import Objective, Outcome
 from dualkit.objectives.supervised import Supervised
 
@@ -62,9 +63,14 @@ def back_translate(pair: DualPair, corpus: Corpus, search: Search | None = None)
     """The corpus with a translation beside each of its unpaired texts, for `PseudoNMT`."""
     if tuple(corpus.languages) != pair.languages:
         raise DualkitError(f"The pair's languages are {pair.languages}, and the corpus's {corpus.languages}.")
-    x, y = pair.languages
-    from_x = pair.translator(y).translate(corpus.unpaired[0], search)
-    from_y = pair.translator(x).translate(corpus.unpaired[1], search)
+    if corpus.train:  # a pair that was only given its weights has no length limits yet
+        xs = pair.tokenizers[0].encode_all([x for x, _ in corpus.train])
+        ys = pair.tokenizers[1].encode_all([y for _, y in corpus.train])
+        fit_length_limit(pair.primal, xs, ys)
+        fit_length_limit(pair.dual, ys, xs)
+    x_language, y_language = pair.languages
+    from_x = pair.translator(y_language).translate(corpus.unpaired[0], search, verbatim=True)
+    from_y = pair.translator(x_language).translate(corpus.unpaired[1], search, verbatim=True)
     return replace(corpus, made_up=(from_x, from_y))
 
 

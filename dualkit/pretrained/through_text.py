@@ -34,4 +34,4 @@ class ThroughText(Model):
     def generate(self, source: Tensor, search: Search | None = None) -> Candidates:
         found = self.model.generate(recode(source, self.outer[0], self.own[0]), search)
         tokens = recode(found.tokens.flatten(0, 1), self.own[1], self.outer[1])
-        return Candidates(tokens.unflatten(0, found.log_prob.shape), found.log_prob)
+        return Candidates(tokens.unflatten(0, found.log_prob.shape), found.log_prob, found.cut)

@@ -15,6 +15,7 @@ from dualkit.corpora.batching import Batch, Batches
 from dualkit.errors import require_one_of
 from dualkit.models.fast.memory import keep_freed_memory
 from dualkit.models.memory_advice import advising
+from dualkit.models.pair import DualPair
 from dualkit.objectives import Objective
 from dualkit.training.devices import choose_device, seed_update
 from dualkit.training.distributed import alone_in, on_first, own_batch, processes, rank, replicated
@@ -45,7 +46,7 @@ def train(
 
     Interrupting keeps the weights as they are at that moment. With a `folder`, the run is saved at
     every validation and every two minutes, and the same call later goes on from there.
-    The default callback is a progress bar.
+    The default callback is a progress bar. A pair also takes its length limits from the training pairs.
 
     With `guard`, the starting weights are validated too, and a collapse of the score (taken to run from 0
     to 100) ends the run with a warning. That is the default for methods that learn from their own output.
@@ -58,12 +59,15 @@ def train(
     optimizer = schedule.build_optimizer(objective.parameter_groups())
     run = RunState(objective, optimizer, History(schedule.steps), precision=Precision(device))
     callbacks = [] if rank() else [ProgressBar()] if callbacks is None else callbacks
-    folder, save = None if folder is None else Path(folder).expanduser(), None
+    folder = None if folder is None else Path(folder).expanduser()
+    save = None
     with alone_in(folder):
         if folder:
             path, identity = folder / "run.safetensors", _identity(objective, batches, schedule)
             run.restore(path, identity)
             save = partial(run.save, path, identity)
+        for pair in _trained_pairs(objective):
+            pair.fit_to(*batches.training_tokens)
         _go_on(run, batches, schedule, validate, callbacks, device, guard, save)
     history = run.history
     restore = bool(run.best) and keep == "best" and history.stopped != "interrupted"
@@ -72,6 +76,13 @@ def train(
     if (trouble := _explain(history, restore)) and not rank():
         warnings.warn(trouble, stacklevel=3)  # past the decorator
     return history
+
+
+def _trained_pairs(objective: Objective) -> list[DualPair]:
+    """Without any that only stands by, as a teacher does."""
+    trained = {weight for group in objective.parameter_groups().values() for weight in group}
+    pairs = [module for module in objective.modules() if isinstance(module, DualPair)]
+    return [pair for pair in pairs if not trained.isdisjoint(pair.parameters())]
 
 
 def _go_on(

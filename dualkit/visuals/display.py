@@ -43,7 +43,7 @@ class Picture:
     png: bytes
     alt: str  # what the picture shows, for those who cannot see it
     width: int
-    advice: str = ""  # if some of its text could not be drawn: what to install
+    advice: str = ""  # a note under it, such as the font to install for text that could not be drawn
     figure: Figure | None = field(default=None, compare=False)  # what `save` draws again as PDF or SVG
 
     @classmethod

@@ -8,6 +8,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from torch import Tensor
 
+from dualkit.corpora.layout import show_layout
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.evaluation.alignment import Links
 from dualkit.models import Trace
@@ -155,7 +156,7 @@ def decoding_step(trace: Trace, vocabulary: Sequence[str], step: int, weights: T
         ylabel="target (written)",
     )
     chances, tokens = trace.next_token[step - 1].topk(min(5, len(vocabulary)))
-    names = [vocabulary[token] for token in tokens]
+    names = [show_layout(vocabulary[token]) for token in tokens]
     right.barh(range(len(names)), chances.tolist(), 0.6, color=ORANGE, tick_label=names)
     right.set(title="What it may write", xlabel="probability", xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
     looked = trace.source[int(weights[step - 1].argmax())]

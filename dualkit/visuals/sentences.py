@@ -3,12 +3,14 @@
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from torch import Tensor
 
 from dualkit.corpora import PAD
 from dualkit.corpora.phrasebook import Aligned
 from dualkit.corpora.tokenizers import split_words
+from dualkit.models import Translator
 from dualkit.visuals.canvas import GAP, Canvas, flow, word_width
 from dualkit.visuals.display import Picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, panels, styled, tint
@@ -17,6 +19,23 @@ WIDTH = 8.4
 MOST_WORDS = 120  # drawn in one row of a picture
 
 Row = Sequence[tuple[str, str, float]]  # each word, its colour and that colour's strength
+
+
+def first_sentence(translator: Translator, text: str) -> str:
+    """For a picture of one search: the first of the inputs that the model has for this text."""
+    return next(iter(translator.inputs(text)), text)
+
+
+def noting_the_rest(picture: Picture, translator: Translator, text: str) -> Picture:
+    """Under a picture of the `first_sentence`, say that there are more, and translate them all."""
+    count = len(translator.inputs(text))
+    if count <= 1:
+        return picture
+    note = (
+        f"The model reads one sentence at a time, and this shows the first of {count}. "
+        f"All of them, by greedy search: {translator(text)}"
+    )
+    return replace(picture, advice=f"{note} {picture.advice}".strip())
 
 
 def _rows(rows: Mapping[str, Row], legend: str, alt: str) -> Picture:

@@ -7,11 +7,14 @@ import torch
 from torch import Tensor
 
 from dualkit.corpora import PAD, pad
+from dualkit.corpora.layout import show_layout
 from dualkit.models import Beam, Sampling, Translator
 from dualkit.models.layers import evaluating
+from dualkit.text import normalize
 from dualkit.visuals.canvas import Canvas, word_width
 from dualkit.visuals.direction import closed
 from dualkit.visuals.display import Picture
+from dualkit.visuals.sentences import first_sentence, noting_the_rest
 from dualkit.visuals.style import GREY, ORANGE, RED, styled
 
 Prefix = tuple[str, ...]
@@ -90,7 +93,7 @@ def tree_picture(
 
 def beam_tree(translator: Translator, text: str, beam: Beam) -> Picture:
     """Runs the real search and watches it: what it keeps at each step, and the best prefix that it drops."""
-    vocabulary = translator.target_tokenizer.vocabulary
+    vocabulary = [show_layout(piece) for piece in translator.target_tokenizer.vocabulary]
     chances: dict[Prefix, float] = {}
     kept: set[Prefix] = set()
     prefixes: list[Prefix] = [()] * beam.width
@@ -108,20 +111,22 @@ def beam_tree(translator: Translator, text: str, beam: Beam) -> Picture:
         kept.update(prefixes)
         return parents, tokens
 
-    best = translator.candidates([text], replace(beam, step=watch))[0][0]
+    best = translator.candidates([first_sentence(translator, text)], replace(beam, step=watch))[0][0]
     title = "Greedy search" if beam.width == 1 else f"Beam of {beam.width}"
     title += "" if beam.length_penalty == 1 else f", penalty {beam.length_penalty:g}"
-    return tree_picture(
-        chances, kept, tuple(vocabulary[token] for token in best.tokens), f"{title}: {best.text}"
-    )
+    path = tuple(vocabulary[token] for token in best.tokens)
+    picture = tree_picture(chances, kept, path, f"{title}: {normalize(str(best.text))}")
+    return noting_the_rest(picture, translator, text)
 
 
 @torch.no_grad()
 def sample_tree(translator: Translator, text: str, sampling: Sampling) -> Picture:
     """The paths that some samples take, with the likeliest of them dark."""
-    found = translator.candidates([text], sampling)[0]
-    model, pieces = translator.model, translator.target_tokenizer.pieces
-    source = pad([translator.source_tokenizer.encode(text)], model.device)
+    sentence = first_sentence(translator, text)
+    found = translator.candidates([sentence], sampling)[0]
+    model = translator.model
+    pieces = translator.target_tokenizer.pieces
+    source = pad([translator.source_tokenizer.encode(sentence)], model.device)
     with evaluating(model):
         per_token = model.log_prob(source, pad([f.tokens for f in found], model.device)).per_token
     running = per_token.cpu().double().cumsum(1).exp()  # a wild sample's is too small for single precision
@@ -132,4 +137,5 @@ def sample_tree(translator: Translator, text: str, sampling: Sampling) -> Pictur
     }
     best = tuple(pieces(max(found, key=lambda sample: sample.log_prob).tokens))
     title = f"{sampling.count} samples at temperature {sampling.temperature:g}"
-    return tree_picture(chances, chances, best, title, "Dark: the likeliest sample. Pale: the others.")
+    legend = "Dark: the likeliest sample. Pale: the others."
+    return noting_the_rest(tree_picture(chances, chances, best, title, legend), translator, text)

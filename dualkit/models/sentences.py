@@ -1,0 +1,72 @@
+"""Where sentences end. sentencex finds that, and knows each language's abbreviations."""
+
+import re
+from collections.abc import Iterable
+
+import sentencex
+
+STOPS = ".!?…。！？؟۔।॥።։"
+OPENERS = "\"'“‘„«‹([「『（"
+CLOSERS = "\"'”’“»›)]」』）"
+
+# Quotation marks and brackets, but not the apostrophe of "don't".
+_MARK = re.compile(r"[\"“”„«»‹›()\[\]「」『』（）]|(?<!\w)['‘’]|['‘’](?!\w)")
+_CLOSING = re.compile(r"(?:\s?»|[\"'”’›)\]」』）]|“(?!\w))*")
+# sentencex ends a French sentence at "M. Dupont", and any at the "1." of a list.
+_FALSE_END = re.compile(r"(?:\b(?:MM?|M(?:me|lle)s?|MME|MLLE)|^\W*\d+)\.$")
+_SPACELESS_END = re.compile(r"[。！？][”’」』）]*$")  # of Chinese and Japanese
+
+
+def split_sentences(text: str, language: str = "en") -> list[str]:
+    """The sentences of one line. A language that sentencex lacks gets English rules."""
+    # sentencex keeps a quotation in one piece however long it is, so it sees no marks.
+    unquoted = _MARK.sub(" ", text)
+    sentences = []
+    start = 0
+    for found in sentencex.get_sentence_boundaries(language, unquoted):
+        stop = found["start_index"] + len(found["text"].rstrip())
+        closing = _CLOSING.match(text, stop)
+        end = closing.end() if closing else stop
+        if _is_end(text[start:end], text[end : end + 2], is_quoted=end > stop):
+            sentences.append(text[start:end].strip())
+            start = end
+    if rest := text[start:].strip():
+        sentences.append(rest)
+    return sentences
+
+
+def _is_end(sentence: str, following: str, *, is_quoted: bool) -> bool:
+    if not sentence.strip() or _FALSE_END.search(sentence):
+        return False
+    if sentence.endswith(".") and following[:1].isalnum() and not following.istitle():
+        return False  # as in "Node.JS"; before a word such as "The", a space was forgotten
+    goes_on = following.lstrip()[:1].islower() or following.startswith(",")
+    return not (is_quoted and goes_on)  # as in: "Who is it?" she asked.
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    """With a space between them, in the scripts that have one."""
+    text = ""
+    for sentence in filter(None, sentences):
+        space = " " if text and not _SPACELESS_END.search(text[-4:]) else ""
+        text += space + sentence
+    return text
+
+
+def ends_with_stop(text: str) -> bool:
+    return text.rstrip(CLOSERS + " ").endswith(tuple(STOPS))
+
+
+def without_lone_mark(sentence: str) -> tuple[str, str, str]:
+    """What comes before it, the sentence, and what comes after it.
+
+    A quotation of several sentences leaves one mark on its first and one on its last.
+    """
+    if len(_MARK.findall(sentence)) == 1:
+        if sentence[0] in OPENERS:
+            inner = sentence[1:].lstrip()
+            return sentence.removesuffix(inner), inner, ""
+        if sentence[-1] in CLOSERS:
+            inner = sentence[:-1].rstrip()
+            return "", inner, sentence.removeprefix(inner)
+    return "", sentence, ""
