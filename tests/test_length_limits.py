@@ -12,6 +12,7 @@ from dualkit.models import (
     Architecture,
     Beam,
     DualInference,
+    DualPair,
     Greedy,
     Sampling,
     build_pair,
@@ -21,6 +22,7 @@ from dualkit.models import (
 )
 from dualkit.models.length_limits import fit_length_limit
 from dualkit.objectives import Supervised, back_translate
+from dualkit.pretrained import ThroughText
 from dualkit.training import Schedule, loop, train
 from tests.tiny import tiny_model, tiny_pair
 
@@ -69,6 +71,17 @@ def test_back_translation_has_room_in_a_pair_that_was_only_given_weights(trained
     pair = untrained()
     pair.load_state_dict(trained.state_dict())
     assert back_translate(pair, CORPUS).made_up[0] == [PAIRS[0][1]]
+
+
+def test_a_model_inside_another_gets_the_limit_and_reports_a_cut(trained):
+    inner = untrained()
+    inner.load_state_dict(trained.state_dict())
+    codecs = inner.tokenizers
+    pair = DualPair(ThroughText(inner.primal, codecs, codecs), inner.dual, inner.languages, codecs)
+    to_letter = pair.translator("letter")
+    assert to_letter.translations(["a"])[0].cut
+    train(Supervised(pair), Batches(CORPUS, codecs), Schedule(1, 1e-6), callbacks=[])
+    assert to_letter.translations(["a"]) == [(PAIRS[0][1], False)]
 
 
 def test_a_checkpoint_without_limits_writes_its_targets_whole(trained, tmp_path):

@@ -36,6 +36,7 @@ def everyday():
         ("en", ["Dr. Lee paid $3.50 in the U.S. on Jan. 5.", "Really?!", "It's on example.com."]),
         ("en", ['"Who is it?" she asked.', '"It is late.', 'Go home."', "1. Wash the cup."]),
         ("fr", ["M. Dupont voit Mme. Martin.", "Il dit : « Viens !", "Vite. »", "Où va-t-il ?"]),
+        ("fr", ["J. K. Dupont lit « E.S.E. Radio ».", "Il rit."]),
         ("de", ["Am 3. Mai kam z.B. Dr. Müller.", "Er sagte: „Komm.“", "Gut."]),
         ("zh", ["我很好。", "你呢？", "他说：“来吧！”", "然后走了。"]),
         ("fa", ["من خوبم.", "تو چطوری؟"]),

@@ -12,8 +12,9 @@ CLOSERS = "\"'”’“»›)]」』）"
 # Quotation marks and brackets, but not the apostrophe of "don't".
 _MARK = re.compile(r"[\"“”„«»‹›()\[\]「」『』（）]|(?<!\w)['‘’]|['‘’](?!\w)")
 _CLOSING = re.compile(r"(?:\s?»|[\"'”’›)\]」』）]|“(?!\w))*")
-# sentencex ends a French sentence at "M. Dupont", and any at the "1." of a list.
-_FALSE_END = re.compile(r"(?:\b(?:MM?|M(?:me|lle)s?|MME|MLLE)|^\W*\d+)\.$")
+# sentencex ends a sentence at the "1." of a list, and a French one at "M. Dupont".
+_LIST_NUMBER = re.compile(r"\W*\d+\.")
+_FRENCH_TITLE = re.compile(r"\b(?:[A-Z]|MM|M(?:me|lle)s?|MME|MLLE)\.$")
 _SPACELESS_END = re.compile(r"[。！？][”’」』）]*$")  # of Chinese and Japanese
 
 
@@ -21,12 +22,15 @@ def split_sentences(text: str, language: str = "en") -> list[str]:
     """The sentences of one line. A language that sentencex lacks gets English rules."""
     # sentencex keeps a quotation in one piece however long it is, so it sees no marks.
     unquoted = _MARK.sub(" ", text)
+    language = language.lower()
     sentences = []
     start = 0
     for found in sentencex.get_sentence_boundaries(language, unquoted):
         stop = found["start_index"] + len(found["text"].rstrip())
         closing = _CLOSING.match(text, stop)
         end = closing.end() if closing else stop
+        if language.startswith("fr") and _FRENCH_TITLE.search(text[:end][-8:]):
+            continue
         if _is_end(text[start:end], text[end : end + 2], is_quoted=end > stop):
             sentences.append(text[start:end].strip())
             start = end
@@ -36,10 +40,11 @@ def split_sentences(text: str, language: str = "en") -> list[str]:
 
 
 def _is_end(sentence: str, following: str, *, is_quoted: bool) -> bool:
-    if not sentence.strip() or _FALSE_END.search(sentence):
+    if not sentence.strip() or _LIST_NUMBER.fullmatch(sentence):
         return False
-    if sentence.endswith(".") and following[:1].isalnum() and not following.istitle():
-        return False  # as in "Node.JS"; before a word such as "The", a space was forgotten
+    space_forgotten = following.isalpha() and following.istitle()  # "It is late.The dog"
+    if sentence.endswith(".") and following[:1].isalnum() and not space_forgotten:
+        return False  # as in "Node.JS" or "U.S.A."
     goes_on = following.lstrip()[:1].islower() or following.startswith(",")
     return not (is_quoted and goes_on)  # as in: "Who is it?" she asked.
 

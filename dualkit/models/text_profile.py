@@ -86,11 +86,15 @@ def _is_prose(texts: Sequence[str], language: str, *, stops: bool) -> bool:
     """As opposed to labels, code, or single words."""
     if len(set(texts)) <= min(MOST_LABELS, len(texts) / 10):
         return False
-    if not _mostly(not _CODE.search(text) for text in texts):
+    if not _mostly(not looks_like_code(text) for text in texts):
         return False
     # Without stops, only the side's name tells sentences from tags or phonemes.
     words = median(len(text.split()) for text in texts)
     return stops or (is_human_language(language) and words >= 3)
+
+
+def looks_like_code(text: str) -> bool:
+    return bool(_CODE.search(text))
 
 
 def is_human_language(name: str) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dualkit.corpora.codecs import Codec, Thing
 from dualkit.models.casing import case_of, lowercase, truecase
 from dualkit.models.sentences import STOPS, join_sentences, split_sentences, without_lone_mark
-from dualkit.models.text_profile import Profiles
+from dualkit.models.text_profile import Profiles, looks_like_code
 from dualkit.text import normalize
 
 
@@ -111,6 +111,8 @@ class Segmenter:
         source = self.profiles.source
         names = source.names.split()
         case = case_of(sentence, self.tokenizer)
+        if case == "lower" and looks_like_code(sentence):  # a capital would spoil it
+            return sentence
         if case in cases:
             return truecase(sentence, self.tokenizer, names)
         if "lower" in (source.case, case):  # it knows lower case, but perhaps not "tom"

@@ -10,6 +10,7 @@ from torch import Tensor
 from dualkit.corpora import PAD
 from dualkit.corpora.phrasebook import Aligned
 from dualkit.corpora.tokenizers import split_words
+from dualkit.errors import DualkitError
 from dualkit.models import Translator
 from dualkit.visuals.canvas import GAP, Canvas, flow, word_width
 from dualkit.visuals.display import Picture
@@ -17,12 +18,21 @@ from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, panels, styled
 
 WIDTH = 8.4
 MOST_WORDS = 120  # drawn in one row of a picture
+MOST_CHARACTERS = 1000  # of a text that a widget translates
 
 Row = Sequence[tuple[str, str, float]]  # each word, its colour and that colour's strength
 
 
+def require_brief(text: str) -> None:
+    if isinstance(text, str) and len(text) > MOST_CHARACTERS:
+        raise DualkitError(
+            f"This text has {len(text):,} characters; for a picture the limit is {MOST_CHARACTERS:,}."
+        )
+
+
 def first_sentence(translator: Translator, text: str) -> str:
     """For a picture of one search: the first of the inputs that the model has for this text."""
+    require_brief(text)
     return next(iter(translator.inputs(text)), text)
 
 
