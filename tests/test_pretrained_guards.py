@@ -22,7 +22,7 @@ from dualkit.models import (
     save_pair,
 )
 from dualkit.objectives import Supervised
-from dualkit.pretrained import PretrainedTokenizer, hub, pretrained_pair, spelling
+from dualkit.pretrained import PretrainedTokenizer, hub, pretrained_pair, pretrained_translator, spelling
 from dualkit.pretrained.languages import prefix_for
 from dualkit.projects import make_plan, train_project
 from tests import tiny_pretrained
@@ -199,6 +199,14 @@ def test_the_commands_refuse_a_direction_that_the_model_was_not_taught(folders, 
     pairs = write("a\tb\n", "pairs.tsv")
     way = ["--from", "en", "--to", "es"]
     assert "not taught en→es" in run("evaluate", "--model", folders["t5"], "--pairs", pairs, *way)[0]
+
+
+def test_a_published_model_translates_sentence_by_sentence_and_only_what_it_knows(folders):
+    translator = pretrained_translator(folders["t5"], "eng", "French")
+    assert translator(ENGLISH[0]) == pretrained_pair(folders["t5"], LANGUAGES).translator("fr")(ENGLISH[0])
+    assert translator.inputs("The cat sleeps. The dog eats.") == ["The cat sleeps.", "The dog eats."]
+    with pytest.raises(DualkitError, match="not taught en→es"):
+        pretrained_translator(folders["t5"], "en", "es")
 
 
 def test_a_language_may_be_named_in_any_usual_way(folders):

@@ -20,20 +20,11 @@ def open_pair(
     if source == to:
         raise DualkitError(f"--from and --to are both {to}.")
     if source is None or is_checkpoint(model):
-        pair = load_pair(model, choose_device(), **({"base": base} if base else {}))
+        pair = load_pair(model, choose_device(), base=base)
         require_one_of("language", source or to, pair.languages)
         return pair
     if base:
         raise DualkitError(f"--base is for a checkpoint, and {model} is none.")
-    from dualkit.pretrained import pretrained_pair
-    from dualkit.pretrained.languages import prefix_for
+    from dualkit.pretrained.languages import taught_pair
 
-    there = prefix_for(model, source, to)
-    back = ""
-    if both_ways:
-        try:
-            back = prefix_for(model, to, source)
-        except DualkitError as error:
-            raise DualkitError(f"Dual inference needs the way back too. {error}") from None
-    pair = pretrained_pair(model, (source, to), rank=0, prefixes=(there, back))
-    return pair.to(choose_device()).eval()
+    return taught_pair(model, source, to, both_ways=both_ways).to(choose_device())

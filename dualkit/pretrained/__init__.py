@@ -2,6 +2,7 @@
 
 from dualkit.pretrained.adapters import adapted_layers, faded
 from dualkit.pretrained.judge import Judge
+from dualkit.pretrained.languages import pretrained_translator
 from dualkit.pretrained.pairs import pretrained_architecture, pretrained_pair
 from dualkit.pretrained.player import Player
 from dualkit.pretrained.through_text import ThroughText
@@ -16,4 +17,5 @@ __all__ = [
     "faded",
     "pretrained_architecture",
     "pretrained_pair",
+    "pretrained_translator",
 ]

@@ -11,11 +11,33 @@ import babel
 from babel.core import get_global
 
 from dualkit.errors import DualkitError
+from dualkit.models import DualPair, Translator
+from dualkit.models.text_profile import PUBLISHED
 from dualkit.pretrained import hub
+from dualkit.pretrained.pairs import pretrained_pair
 
 ANY = "several languages"  # the source of a model that does not list them
 
 Directions = dict[tuple[str, str], str]  # (source, target) → the prefix that asks for it
+
+
+def pretrained_translator(model: str | Path, source: str, target: str) -> Translator:
+    """A Hugging Face model as it was published. A direction that it was not taught is refused."""
+    return taught_pair(model, source, target).translator(target)
+
+
+def taught_pair(model: str | Path, source: str, target: str, *, both_ways: bool = False) -> DualPair:
+    """For use without training. Unless it is asked for `both_ways`, only its primal model is of use."""
+    there = prefix_for(model, source, target)
+    back = ""
+    if both_ways:
+        try:
+            back = prefix_for(model, target, source)
+        except DualkitError as error:
+            raise DualkitError(f"Dual inference needs the way back too. {error}") from None
+    pair = pretrained_pair(model, (source, target), rank=0, prefixes=(there, back))
+    pair.set_profiles(PUBLISHED, PUBLISHED)  # so that it reads a paragraph a sentence at a time
+    return pair.eval()
 
 
 def prefix_for(model: str | Path, source: str, target: str) -> str:

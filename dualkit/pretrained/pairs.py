@@ -55,7 +55,11 @@ def pretrained_pair(
     seed: int = 0,
     dropout: float | None = None,
 ) -> DualPair:
-    """A pair from a model's name on the hub, or its folder. `pretrained_architecture` explains the rest."""
+    """A pair to train, from a model's name on the hub or its folder, for any two languages.
+
+    `pretrained_architecture` explains the rest. To translate with a model as it is, use
+    `pretrained_translator`, which knows what the model was taught.
+    """
     architecture = pretrained_architecture(models, rank, prefixes, dropout)
     return build_pair(languages, tokenizers_of(architecture), architecture, seed)
 

@@ -26,7 +26,8 @@ def new_pair(seed: int = 0, dropout: float = 0.0) -> DualPair:
 
 def sentences() -> Corpus:
     """The split of `everyday-en-fr`. Training has one pair for each English sentence, in a random order."""
-    whole, rng = load_tatoeba("fr", HELD_OUT), random.Random(0)
+    whole = load_tatoeba("fr", HELD_OUT, split_version=2)  # as the record was made
+    rng = random.Random(0)
     train, validation, test = (
         rng.sample(one, len(one)) for one in (whole.train, whole.validation, whole.test)
     )
