@@ -38,7 +38,7 @@ from dualkit.readers import read_pairs
 from dualkit.visuals import project_results, project_views
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(SCALE, full="The example has real captions from Multi30k, and seven times as many updates.")
 
 # %% [markdown]
 # ## From a file to pairs
@@ -130,14 +130,17 @@ def leaked(train, test):
 print(leaks_solved := exercises.check_leaked(leaked))
 
 # %% [markdown]
-# `make_corpus` splits by families. It keeps a tenth of the pairs for validation and a tenth for the test, and at most 1,000 each. It also removes those sentences from your unpaired text, where they would leak just as well.
+# `make_corpus` splits by families. Two sentences count as the same if they differ only in how they were typed: in case, in a curly apostrophe, or in a space before a question mark. It keeps a tenth of the pairs for validation and a tenth for the test, and at most 1,000 each. It also removes those sentences from your unpaired text, where they would leak just as well.
+#
+# It then chooses the *units*, which is what one token stands for. Sentences get subwords. Single words or names get characters, because a new word has to be put together from its letters. Our example has so few different words that we give each a token.
 
 # %% tags=["live"]
 synthetic = SCALE == "quick" and not inputs.own
-unit = "words" if synthetic else "subwords"  # the phrasebook has few words
+units = "words" if synthetic else None  # None chooses by the data
 name = "Your corpus" if inputs.own else "The example (synthetic)" if synthetic else "The example"
-corpus = make_corpus(reading.pairs, inputs.languages, unpaired=inputs.unpaired, units=(unit, unit), name=name)
+corpus = make_corpus(reading.pairs, inputs.languages, unpaired=inputs.unpaired, units=units, name=name)
 print(corpus)
+print("Units:", dict(zip(corpus.languages, corpus.units)))
 
 if leaks_solved:
     rows, size = random.Random(0).sample(reading.pairs, len(reading.pairs)), len(corpus.test)
@@ -180,7 +183,7 @@ project_views.gains_chart(stock, f"Live: {corpus.name}")
 # %% [markdown]
 # Each interval comes from a bootstrap that draws both the test sentences and the seeds anew, and a filled dot means that it excludes zero. Two seeds show little of the luck of training, so raise `SEEDS` before you report a gain: only the new ones are trained. If you try several settings, choose among them by the *validation* score, and give the control as many tries.
 #
-# These results are also in the folder, as `results.csv` and `results.pdf`, ready for a report.
+# These results are also in the folder, as `results.csv` and `results.pdf`, ready for a report. If you run the cell with another `METHOD`, its rows are added to them, and the control is not trained again.
 #
 # ## A model of your own
 #
@@ -359,9 +362,7 @@ sentences = dict.fromkeys(one.english for one in Phrasebook().sample(8000))
 statements = [s for s in sentences if len(s.split()) <= 7 and {"is", "are", "do", "does"} & set(s.split())]
 pairs = [(s, (ask if ask_solved else example.ask)(s)) for s in statements]
 
-questions = make_corpus(
-    pairs, ("statement", "question"), units=("words", "words"), name="Questions (synthetic)"
-)
+questions = make_corpus(pairs, ("statement", "question"), units="words", name="Questions (synthetic)")
 asking = make_plan(questions, steps=lesson.steps(quick=250, full=1000), seed=lesson.seed, metric="accuracy")
 asker = train_project(
     questions,
