@@ -196,7 +196,8 @@ def _unpack(content: bytes, module: nn.Module, name: str | Path) -> None:
     }:
         raise DualkitError(
             f"The weights in {name} do not fit the architecture in its {MANIFEST}. If the model was changed "
-            "by hand, or its class has changed since, build it as it was: load_pair(folder, into=pair)."
+            "by hand, or its class has changed since, build it as it was: load_pair(folder, into=pair). "
+            "If it stands on a pretrained model, its base has to be the one that it was trained on."
         )
     module.load_state_dict(weights, strict=False)  # a shared parameter is stored under its first name only
 
