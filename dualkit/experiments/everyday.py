@@ -65,7 +65,7 @@ def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
 def _scores(pair: DualPair, corpus: Corpus, to: str) -> dict[str, float]:
     """Tatoeba may give a sentence several translations, and an output can equal only one of them."""
     sources, references = by_source(pair, corpus.test, to)
-    several = bleu(pair.translator(to).translate(sources, BEAM), references).value
+    several = bleu(pair.translator(to).translate(sources, BEAM, verbatim=True), references).value
     return {**measure(pair, corpus, to)[0], "bleu with all references": several}
 
 

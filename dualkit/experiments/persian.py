@@ -38,8 +38,10 @@ def one_seed(corpus: Corpus, plan: Plan, folder: Path) -> list[Run]:
     references, outputs = {"fa→en": english, "fa→en→fr": french}, {}
     for name, method in ARMS.items():
         trained = bench.trained(replace(plan, method=method).stages("warm-start", method))
-        outputs[name, "fa→en"] = middle = trained.pair.translator("en").translate(persian, BEAM)
-        outputs[name, "fa→en→fr"] = second.translate(middle, BEAM)
+        outputs[name, "fa→en"] = middle = trained.pair.translator("en").translate(
+            persian, BEAM, verbatim=True
+        )
+        outputs[name, "fa→en→fr"] = second.translate(middle, BEAM, verbatim=True)
         for way, wanted in references.items():
             gain = paired_bootstrap(outputs[name, way], outputs["control", way], wanted)
             metrics = {"bleu": bleu(outputs[name, way], wanted).value, **gain_metrics(gain)}
@@ -51,7 +53,9 @@ def chain(folder: Path, steps: int | None = None) -> Result:
     corpus, (_, english, french) = persian_corpus(), zip(*three_ways())
     plan = make_plan(corpus, steps=steps, metric="chrf")  # BLEU this low is too noisy to choose weights by
     runs = [run for seed in SEEDS for run in one_seed(corpus, replace(plan, seed=seed), folder)]
-    direct = load_pair("everyday-en-fr", choose_device()).translator("fr").translate(english, BEAM)
+    direct = (
+        load_pair("everyday-en-fr", choose_device()).translator("fr").translate(english, BEAM, verbatim=True)
+    )
     about = {
         "test set": f"{len(corpus.test)} sentences that Tatoeba has in all three languages",
         "corpus": repr(corpus),

@@ -36,7 +36,7 @@ def measure(pair: DualPair, corpus: Corpus, to: str) -> tuple[dict[str, float], 
     """One direction's scores on the test set with beam 5, and its outputs."""
     translator = pair.translator(to)
     sources, references = sources_and_references(pair, corpus.test, to)
-    outputs = translator.translate(sources, BEAM)
+    outputs = translator.translate(sources, BEAM, verbatim=True)
     metrics = {**_scores(outputs, references), "parameters": translator.size}
     for band in evaluation.bleu_by_length(sources, outputs, references):
         metrics |= {f"bleu {band.label}": band.bleu, f"sentences {band.label}": band.sentences}
@@ -49,7 +49,7 @@ def with_round_trip(pair: DualPair, corpus: Corpus, to: str) -> dict[str, float]
         measure(pair, corpus, to),
         sources_and_references(pair, corpus.test, to),
     )
-    returned = pair.translator(pair.translator(to).source).translate(outputs, BEAM)
+    returned = pair.translator(pair.translator(to).source).translate(outputs, BEAM, verbatim=True)
     return metrics | {"round-trip bleu": bleu(returned, sources).value}
 
 
@@ -116,7 +116,7 @@ def decoding(folder: Path) -> Result:
     runs, outputs = [], {}
     for name, search in searches.items():
         started = time.perf_counter()
-        outputs[name] = pair.translator("fr").translate(sources, search)
+        outputs[name] = pair.translator("fr").translate(sources, search, verbatim=True)
         seconds = time.perf_counter() - started
         gain = paired_bootstrap(outputs[name], outputs["greedy"], references)
         metrics = _scores(outputs[name], references) | gain_metrics(gain)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
 from dualkit.visuals.direction import reading_order, runs_leftwards
@@ -36,7 +37,8 @@ class Canvas:
     ) -> None:
         corner = (at[0] - size[0] / 2, at[1] - size[1] / 2)
         shape = "round,pad=0,rounding_size=0.06"
-        self.axes.add_patch(
+        # Not add_patch, which takes as long again to widen limits that are fixed here.
+        self.axes.add_artist(
             FancyBboxPatch(corner, *size, shape, fc=tint(colour, strength), ec=colour, zorder=2)
         )
         self.text(at, text, **style)
@@ -48,7 +50,7 @@ class Canvas:
         )
 
     def line(self, start: Point, end: Point, colour: str = GREY, **style: Any) -> None:
-        self.axes.plot(*zip(start, end), color=colour, **{"zorder": 1, **style})
+        self.axes.add_artist(Line2D(*zip(start, end), color=colour, **{"zorder": 1, **style}))
 
     def word(self, at: Point, word: str, colour: str, strength: float = 0.2) -> None:
         ink = "white" if strength > 0.7 else INK

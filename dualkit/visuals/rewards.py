@@ -16,6 +16,7 @@ from dualkit.models.layers import evaluating
 from dualkit.objectives.dual_game import leave_one_out
 from dualkit.visuals.direction import closed, runs_leftwards
 from dualkit.visuals.display import Picture
+from dualkit.visuals.sentences import first_sentence, noting_the_rest
 from dualkit.visuals.style import BLUE, GREEN, INK, ORANGE, RED, panels, styled
 from dualkit.visuals.widgets import (
     Explorer,
@@ -130,7 +131,9 @@ def reward_explorer(
 
     def draw(text: str, to: str, alpha: float, k: int) -> Picture:
         require_text(text)
-        return reward_picture(*play(text, to, k), alpha)
+        translator = pair.translator(to)
+        picture = reward_picture(*play(first_sentence(translator, text), to, k), alpha)
+        return noting_the_rest(picture, translator, text)
 
     sentence, direction = sentence_and_direction(pair, text, reverse_text=reverse_text)
     alphas = [0.0, 0.005, 0.05, 0.1, 0.25, 0.5, 0.75, 1.0]

@@ -13,7 +13,14 @@ from dualkit.models import Beam, DualPair, Trace, Translator
 from dualkit.models.search import Search
 from dualkit.visuals.display import Picture, escape
 from dualkit.visuals.heatmaps import decoding_step, head_weights
-from dualkit.visuals.sentences import round_trip_picture, round_trips_picture, translation_picture
+from dualkit.visuals.sentences import (
+    first_sentence,
+    noting_the_rest,
+    require_brief,
+    round_trip_picture,
+    round_trips_picture,
+    translation_picture,
+)
 from dualkit.visuals.stills import WORKING, show_with_still
 from dualkit.visuals.trees import beam_tree
 
@@ -104,6 +111,7 @@ def translate_on_flip(
     def flip(change: Any) -> None:
         before, translator = sentence.value, pair.translator(change.new if menu_names_source else change.old)
         with suppress(DualkitError):  # of a text that is too long, the picture will say so
+            require_brief(before)
             sentence.value = other.get((before, change.old)) or translator(before)
             other[sentence.value, change.new] = before
 
@@ -122,6 +130,7 @@ def sentence_and_direction(
 def require_text(text: str) -> None:
     if not text.strip():
         raise DualkitError("Type a sentence, then press Enter.")
+    require_brief(text)
 
 
 def round_trip_explorer(
@@ -224,7 +233,8 @@ def attention_explorer(
 
     @lru_cache(maxsize=1)
     def translate(text: str, to: str) -> Trace:
-        return pair.translator(to).trace(text)
+        translator = pair.translator(to)
+        return translator.trace(first_sentence(translator, text))
 
     shown = (text, direction.value)
     first = translate(*shown)
@@ -241,7 +251,9 @@ def attention_explorer(
             shown, slider.max = (text, to), len(trace.target)
             step = slider.value = slider.max
         weights = head_weights(trace, layer - 1, head - 1)
-        return decoding_step(trace, pair.translator(to).target_tokenizer.vocabulary, step, weights)
+        translator = pair.translator(to)
+        picture = decoding_step(trace, translator.target_tokenizer.vocabulary, step, weights)
+        return noting_the_rest(picture, translator, text)
 
     narrow = {"width": "10em"}
     return Explorer(

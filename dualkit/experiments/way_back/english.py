@@ -51,11 +51,13 @@ def from_english(folder: Path, schedule: Schedule = SCHEDULE) -> Result:
 
     def written(name: str, pair: DualPair, to: str) -> list[str]:
         sources = french if to == "en" else english
-        return remembered(f"{name} {to}", pair, lambda: pair.translator(to).translate(sources, BEAM))
+        return remembered(
+            f"{name} {to}", pair, lambda: pair.translator(to).translate(sources, BEAM, verbatim=True)
+        )
 
     def reranked() -> tuple[float, list[str]]:
         reranker, _ = tune_weight(DualInference(ours, "en"), corpus.validation, search=BEAM)
-        return reranker.weight, reranker.translate(french, BEAM)
+        return reranker.weight, reranker.translate(french, BEAM, verbatim=True)
 
     pairs = {UNTAUGHT: setting.new_pair(), MADE_UP: ours, BASELINE: load_pair(BASELINE, choose_device())}
     outputs = {(name, to): written(name, pair, to) for to in ("en", "fr") for name, pair in pairs.items()}

@@ -78,7 +78,7 @@ def from_french(folder: Path) -> Result:
             place = slug(f"{method} {knob} {seed}")
             seconds = fit(objective(method, knob, pair), corpus, schedule, place, PAIRED)
         sources = [y for _, y in (whole.test if seed else whole.validation)]
-        return {"seconds": seconds, "outputs": pair.translator("en").translate(sources)}
+        return {"seconds": seconds, "outputs": pair.translator("en").translate(sources, verbatim=True)}
 
     def trial(*which: Any) -> dict[str, Any]:
         path = folder / f"{slug(' '.join(map(str, which)))}.json"

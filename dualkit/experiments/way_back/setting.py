@@ -44,7 +44,7 @@ def made_up_pairs(english: Sequence[str], folder: Path) -> tuple[list[Pair], flo
 
         def translate(part: Sequence[str] = part) -> tuple[list[str], float]:
             started = time.perf_counter()
-            return translator.translate(part), time.perf_counter() - started
+            return translator.translate(part, verbatim=True), time.perf_counter() - started
 
         french, took = kept(folder / f"made-up-{start}.json", [MODEL, part], translate)
         pairs, seconds = [*pairs, *zip(part, french)], seconds + took
