@@ -154,13 +154,14 @@ CODE = [
 @pytest.mark.parametrize(
     "save",
     [
-        table,
+        lambda rows: table([("text", "code"), *rows]),
         lambda rows: table(rows, "\t"),
         lambda rows: table(rows, ";").replace("\n", "\r\n"),
+        lambda rows: "".join(table([row])[:-1] + "\r" for row in rows),
         lambda rows: json.dumps([{"text": x, "code": y} for x, y in rows]),
         lambda rows: workbook(A=rows),
     ],
-    ids=["csv", "tsv", "crlf", "json", "xlsx"],
+    ids=["csv", "tsv", "crlf", "mac", "json", "xlsx"],
 )
 def test_code_keeps_its_layout_and_the_prose_beside_it_does_not(save, write):
     untidy = [(x.replace(" a ", "  a\n"), y) for x, y in CODE]

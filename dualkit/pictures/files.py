@@ -43,6 +43,8 @@ def on_white(picture: Image.Image) -> Image.Image:
     """As RGB, with white behind whatever was transparent."""
     if picture.mode.startswith("I;16"):  # which Pillow would clip to white
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    if picture.mode == "RGB" and "transparency" not in picture.info:
+        return picture
     white = Image.new("RGBA", picture.size, "white")
     return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
 

@@ -23,6 +23,7 @@ NOISE = 24  # of 255: a pixel no further than this from the ground's colour is g
 SILHOUETTE = 10  # cells along each side
 OUTLINE = 2 / 56  # OpenMoji's outline is 2 units wide in a square of 72, and a usual figure 56
 LARGEST = 256  # pixels; a larger figure is shrunk before any fine work is done on it
+MOST_SEARCHED = 10_000_000  # pixels; a larger picture is searched at half its size
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Region = tuple[int, int, int, int]  # the same, in whole pixels
@@ -72,6 +73,8 @@ def framed(picture: Image.Image, frames: Frames | None = None) -> Image.Image:
     ground = _ground_of(picture)
     if ground is None:
         return picture
+    if picture.width * picture.height > MOST_SEARCHED:
+        picture = picture.reduce(2)
     region = _figure_region(picture, ground)
     if region is None:
         return Image.new("RGB", (1, 1), ground)
@@ -135,15 +138,19 @@ def _figure_region(picture: Image.Image, ground: Colour) -> Region | None:
     largest = sides.min(1).argmax()  # by its shorter side, so that a window's title bar does not win
     region = boxes[largest]
     size = sides[largest].max()
-    is_a_part = sides.max(1) < 2 * size
+    candidates = boxes[(sides.max(1) < 2 * size) & (_gaps(boxes, region) < 3 * size)]
     while True:
-        gaps = np.maximum(boxes[:, :2] - region[2:], region[:2] - boxes[:, 2:]).max(1)
-        parts = boxes[is_a_part & (gaps < size / 4)]
+        parts = candidates[_gaps(candidates, region) < size / 4]
         grown = np.concatenate([parts[:, :2].min(0), parts[:, 2:].max(0)])
         if (grown == region).all():
             left, top, right, bottom = region.tolist()
             return left, top, right, bottom
         region = grown
+
+
+def _gaps(boxes: NDArray[np.int_], box: NDArray[np.int_]) -> NDArray[np.int_]:
+    """How far each of the boxes is from this one. It is negative where they overlap."""
+    return np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]).max(1)
 
 
 def _cut_out(picture: Image.Image, region: Region, ground: Colour) -> Image.Image:

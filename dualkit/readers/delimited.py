@@ -19,6 +19,7 @@ _ANY_QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]++|"")*+"(?![^,;\t\n])')
 
 
 def split_rows(lines: list[str], reading: Reading, delimiter: str | None = None) -> Table:
+    lines = _at_carriage_returns(lines)
     first = 0
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):  # a spreadsheet's own note
         delimiter = delimiter or declared[1]
@@ -34,6 +35,16 @@ def split_rows(lines: list[str], reading: Reading, delimiter: str | None = None)
     if delimiter in '"\r\n':
         raise DualkitError(f"{delimiter!r} cannot be a delimiter.")
     return Table(_csv_rows(lines, delimiter, reading, first), delimiter=delimiter)
+
+
+def _at_carriage_returns(lines: list[str]) -> list[str]:
+    """Excel for the Mac ends a row with a carriage return, and has line feeds only within cells."""
+    if not any("\r" in line.rstrip("\r") for line in lines[:SAMPLE]):
+        return lines
+    text = "\n".join(lines)
+    if "\n" in re.sub(r'"[^"]*"', "", text):
+        return lines
+    return re.split(r"[\r\n]", text.removesuffix("\r"))
 
 
 def fitting_marks(sample: list[str]) -> dict[str, list[list[str]]]:

@@ -14,6 +14,7 @@ _TARGET = "target tgt trg output answer reference back translation traduction ub
 _FILLERS = """
     sentence sentences text texts texte phrase phrases satz word words mot term line segment column col
     language lang langue id no nr number index a b x y note notes comment comments credit attribution author
+    remark remarks label code sql query instruction response completion summary caption transcript lemma
 """
 # The words of headings that name no language.
 _GENERAL_WORDS = (

@@ -60,16 +60,18 @@ class Reading:
 
     def add(self, line: int, x: str, y: str) -> None:
         """Keep the pair, or note why not."""
-        pair = (clean(x), clean(y))
-        if not all(pair):
-            self.dropped["one side is empty" if any(pair) else "empty"].append(line)
-        elif max(map(len, pair)) > MAX_CHARACTERS:
+        clean_x = clean(x)
+        clean_y = clean(y)
+        if not (clean_x and clean_y):
+            self.dropped["one side is empty" if clean_x or clean_y else "empty"].append(line)
+        elif len(clean_x) > MAX_CHARACTERS or len(clean_y) > MAX_CHARACTERS:
             self.dropped[f"longer than {MAX_CHARACTERS:,} characters"].append(line)
         else:
-            for originals, original, cleaned in zip(self._originals, (x, y), pair):
-                if original != cleaned:
-                    originals[len(self.pairs)] = original
-            self.pairs.append(pair)
+            if x != clean_x:
+                self._originals[0][len(self.pairs)] = x
+            if y != clean_y:
+                self._originals[1][len(self.pairs)] = y
+            self.pairs.append((clean_x, clean_y))
 
     def restore_layout(self) -> None:
         """Give a side such as code its white space back. That can be told only from all of it."""

@@ -58,12 +58,12 @@ def fit(pair: DualPair, corpus: Corpus, schedules: Mapping[str, Schedule], size:
 
 
 def saved_as(text: str, kind: str, size: int) -> Pixels:
-    """The emoji as it is read from such a file, with Pillow's usual loss of quality."""
+    """The emoji from such a file, only shrunk, with Pillow's usual loss of quality."""
     image, file = render(text, size), io.BytesIO()
     if kind == "JPEG":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     image.save(file, kind)
-    return picture_from(file, text)
+    return picture_from(file, text, find_figure=False)
 
 
 def through(codec: Patches, pictures: Sequence[Pixels]) -> list[Pixels]:
