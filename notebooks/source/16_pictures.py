@@ -30,7 +30,11 @@ from dualkit.visuals import picture_results, picture_views
 from dualkit.visuals import pictures as figures
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE, extra="pictures")
+lesson = start(
+    SCALE,
+    extra="pictures",
+    full="The live pair learns men as well as women, for ten times as many updates.",
+)
 
 # %% [markdown]
 # ## Pictures with names
@@ -351,7 +355,7 @@ figures.cycles_diagram()
 #
 # A caption is too narrow to hide a picture in. But our other round trip, from a caption through a drawing, has a wide middle too: 256 tokens, to carry five words. A drawer that is rewarded by its partner could spell the caption in a few stray patches. That is why every drawing in this lesson was named by a captioner that the drawer never met.
 #
-# Last, try the edges. Type any caption, such as "red heart" or "man cook: light skin tone", or make one up from known words. Or upload a picture. The model knows only OpenMoji's style, and will call a photograph *something*.
+# Last, try the edges. Type any caption, such as "red heart" or "man cook: light skin tone", or make one up from known words. Or give it a picture, such as a screenshot of one of the emoji above: upload it, or type its path. On Colab, which loses uploads of 1 MB or more, drop the file into the Files pane and type its name as the path. The captioner has seen each figure only on white, at one size and in one place, so your figure is first cut out and framed in that way. The model knows only OpenMoji's style, and will call a photograph *something*.
 
 # %% tags=["live"]
 picture_views.free_explorer(shipped, emoji, "baby astronaut")
