@@ -171,6 +171,12 @@ def test_code_keeps_its_layout_and_the_prose_beside_it_does_not(save, write):
     assert read_pairs(reading.pairs).pairs == CODE
 
 
+def test_a_side_that_is_known_to_have_layout_keeps_it_however_short_the_file():
+    pairs = [("Build\nit.", "cd build\nmake")]
+    assert read_pairs(pairs).pairs == [("Build it.", "cd build make")]
+    assert read_pairs(pairs, layout=(False, True)).pairs == [("Build it.", "cd build\nmake")]
+
+
 def test_aligned_lines_of_code_keep_their_indentation(write):
     code = ["for x in xs:", "    if ok(x):", "        total += x", "    seen.add(x)"]
     reading = read_pairs(write("loop\ntest\nadd\nnote\n", "a"), write("\n".join(code), "b"))

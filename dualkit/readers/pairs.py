@@ -29,11 +29,13 @@ def read_pairs(
     delimiter: str | None = None,
     encoding: str | None = None,
     part: str | None = None,
+    layout: Sequence[bool] = (False, False),
 ) -> Reading:
     """Read one file of pairs, two files that are aligned line by line, or a list of pairs.
 
     `languages` orders two files by their names, and columns by a header; `columns` picks those by name, or by
     number from 1. `part` names a file in a zip, or a sheet. Messages call `columns` `--columns`, and so on.
+    `layout` is True for a side whose line breaks and indentation are known to matter.
     """
     if not isinstance(source, str | PathLike):
         if second or columns or header or delimiter or encoding or part:
@@ -52,7 +54,7 @@ def read_pairs(
     if not reading.pairs:
         raise DualkitError("\n".join([f"There are no pairs in {reading.name}.", *reading.describe_dropped()]))
     reading.sides = tuple(languages) or reading.sides
-    reading.restore_layout()
+    reading.restore_layout(known=layout)
     return reading
 
 

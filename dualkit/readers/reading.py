@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from dualkit.text import has_layout, keep_layout, normalize
@@ -73,11 +73,11 @@ class Reading:
                 self._originals[1][len(self.pairs)] = y
             self.pairs.append((clean_x, clean_y))
 
-    def restore_layout(self) -> None:
-        """Give a side such as code its white space back. That can be told only from all of it."""
+    def restore_layout(self, known: Sequence[bool]) -> None:
+        """Give a side such as code its white space back. Unless `known`, only all of it can tell."""
         for side, originals in enumerate(self._originals):
             texts = (originals.get(n, pair[side]) for n, pair in enumerate(self.pairs))
-            if originals and has_layout(texts):
+            if originals and (known[side] or has_layout(texts)):
                 self.notes.append(f"line breaks and indentation kept in {self.sides[side]}")
                 for n, original in originals.items():
                     x, y = self.pairs[n]
