@@ -26,6 +26,7 @@ from dualkit.experiments.dsl.everything import everything as dsl
 from dualkit.experiments.model_level import studies
 from dualkit.experiments.model_level.everything import everything as model_level
 from dualkit.experiments.pictures.few_captions import with_few_captions
+from dualkit.experiments.pictures.screenshots import screenshots
 from dualkit.experiments.pictures.shipped import emoji_pair
 from dualkit.experiments.records import Record, Result, describe_commit, describe_hardware
 from dualkit.experiments.reward import digits, sounds
@@ -81,6 +82,7 @@ EXPERIMENTS: dict[str, Callable[[Path], Result]] = {
     "speech": few_labels.with_few_labels,
     "emoji": emoji_pair,
     "pictures": with_few_captions,
+    "screenshots": screenshots,
     "questions": questions.with_few_questions,
     "search": search.search,
     "rademacher": rademacher.everything,

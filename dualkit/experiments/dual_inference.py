@@ -36,10 +36,8 @@ def shipped_pairs(folder: Path) -> Result:
 def _measure(untuned: DualInference, corpus: Corpus) -> tuple[float, dict[str, float]]:
     reranker, tried = tune_weight(untuned, corpus.validation, search=BEAM)
     sources, references = sources_and_references(reranker.pair, corpus.test, reranker.to)
-    plain, started = (
-        reranker.pair.translator(reranker.to).translate(sources, BEAM, verbatim=True),
-        time.perf_counter(),
-    )
+    plain = reranker.pair.translator(reranker.to).translate(sources, BEAM, verbatim=True)
+    started = time.perf_counter()
     reranked = reranker.translate(sources, BEAM, verbatim=True)
     seconds, score = time.perf_counter() - started, bleu(reranked, references)
     return seconds, {

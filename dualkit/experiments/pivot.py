@@ -17,10 +17,8 @@ def through_english(folder: Path) -> Result:
     first = load_pair("multi30k-en-de", choose_device()).translator("en")
     second = load_pair("multi30k-en-fr", choose_device()).translator("fr")
     started = time.perf_counter()
-    middle, direct = (
-        first.translate(german, BEAM, verbatim=True),
-        second.translate(english, BEAM, verbatim=True),
-    )
+    middle = first.translate(german, BEAM, verbatim=True)
+    direct = second.translate(english, BEAM, verbatim=True)
     chained = second.translate(middle, BEAM, verbatim=True)
     seconds, loss = time.perf_counter() - started, gain_metrics(paired_bootstrap(chained, direct, french))
     rows = [
