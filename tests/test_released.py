@@ -21,6 +21,10 @@ from tests import released, stopped
 
 FIXTURES = Path(__file__).parent / "fixtures"
 RELEASE = json.loads((FIXTURES / "released-1.json").read_bytes())
+# What the lessons of the second release call. Students keep their filled-in copies.
+USED_BY_LESSONS = json.loads((FIXTURES / "released-2-lessons.json").read_bytes())
+# Changed on purpose, with an upgrade step in CHANGELOG.md.
+ANNOUNCED = {"make_corpus": ["units has another default"]}
 
 
 def breaks(then, now):
@@ -59,16 +63,20 @@ def test_a_break_is_seen(now, why):
     assert list(breaks("1 a | 1 b=1", now)) == why
 
 
-def test_every_name_and_argument_is_there():
+@pytest.mark.parametrize("names", [RELEASE["python"], USED_BY_LESSONS], ids=["release 1", "lessons of 2"])
+def test_every_name_and_argument_is_there(names):
     broken = {}
-    for name, then in RELEASE["python"].items():
+    for name, then in names.items():
         try:
             now = released.find(name)
         except (AttributeError, ImportError):
             broken[name] = "gone"
         else:
             broken[name] = list(breaks(then, now)) if then is not None else []
-    assert {name: why for name, why in broken.items() if why} == {}
+    unannounced = {
+        name: why for name, why in broken.items() if why and why != ANNOUNCED.get(name.rpartition(".")[2])
+    }
+    assert unannounced == {}
 
 
 def test_every_command_flag_and_model_is_there():
