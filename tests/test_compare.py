@@ -307,7 +307,7 @@ def test_units_are_said_and_paths_may_start_at_home(run, tmp_path, monkeypatch):
     assert load_record("~/out/results.json").runs and not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_code_is_learned_with_its_indentation(tmp_path):
+def test_code_is_learned_with_its_indentation(run, tmp_path):
     programs = {"nest": "if a:\n    b()\n    c()", "follow": "if a:\n    b()\nc()"}
     pairs = [(f"{kind} {n}", program) for kind, program in programs.items() for n in range(20)]
     corpus = make_corpus(pairs, ("text", "code"), units="subwords", labels="code")
@@ -315,3 +315,8 @@ def test_code_is_learned_with_its_indentation(tmp_path):
     project = train_project(corpus, tmp_path, plan, say=str, callbacks=[])
     assert project.scores["text→code"] == 100
     assert load_pair(tmp_path).translator("code").translate(["nest 3", "follow 3"]) == [*programs.values()]
+
+    flat = {"text": "nest 3", "code": "if a:\nb()\nc()"}
+    rows = [flat, {"text": "follow 3", "code": programs["follow"]}]
+    (test := tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "Exactly right: 50.0%" in run("evaluate", "--model", tmp_path, "--pairs", test, "--to", "code")[1]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from dualkit import DualkitError
-from dualkit.corpora import UNK, learn_tokenizer, load_digits, make_corpus
+from dualkit.corpora import UNK, learn_tokenizer, load_digits, make_corpus, tatoeba
 from dualkit.corpora.sides import label_side
 from dualkit.corpora.tokenizers import read_tokenizer
 from dualkit.evaluation import score
@@ -89,6 +89,15 @@ def test_a_sentence_that_is_typed_otherwise_is_the_same_sentence(old, new):
     assert sum(map(len, boxes)) == 100
 
 
+def test_tatoeba_still_holds_out_what_the_shipped_pairs_never_saw(monkeypatch):
+    curly = [(x.replace("'", "’"), y.replace("'", "’")) for x, y in BOXES]
+    monkeypatch.setattr(tatoeba, "tatoeba_pairs", lambda language: BOXES + curly)
+    then = tatoeba.load_tatoeba(split_version=2)
+    now = tatoeba.load_tatoeba()
+    assert now.test == then.test and set(now.train) < set(then.train)
+    assert not {x.replace("’", "'") for x, _ in now.train} & {x.replace("’", "'") for x, _ in now.test}
+
+
 @pytest.mark.parametrize(
     ("pairs", "units"),
     [
@@ -139,6 +148,18 @@ def test_code_comes_back_from_its_tokens_with_its_layout(unit):
         assert UNK not in tokens and not code.unknown(program)
     assert "↵" in "".join(code.pieces(tokens))
     assert prose.encode("call\n  twice") == prose.encode("call twice")
+
+
+def test_a_small_test_set_keeps_the_layout_of_the_training_pairs():
+    test = [("two steps", "pass\npass"), ("one step", "    pass")]
+    assert make_corpus(CODE[:40], ("text", "code"), test=test).test == test
+
+
+def test_indented_lines_of_code_keep_their_indentation():
+    pairs = [(f"set {stem}", f"    {stem} = 1") for stem in STEMS[:40]]
+    _, code = make_corpus(pairs, ("text", "code")).learn_tokenizers()
+    assert code.decode(code.encode(pairs[0][1])) == pairs[0][1]
+    assert score([pairs[0][1].strip()], [pairs[0][1]], "accuracy") == 0
 
 
 def test_wrapped_prose_has_no_layout():

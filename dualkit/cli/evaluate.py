@@ -10,6 +10,7 @@ from dualkit.corpora.sides import require_no_paths
 from dualkit.errors import DualkitError
 from dualkit.evaluation import bleu, by_source, chrf, score
 from dualkit.evaluation.choosing import is_blind
+from dualkit.evaluation.metrics import is_laid_out
 from dualkit.evaluation.testing import translate_for_test
 from dualkit.models import Beam, DualPair
 
@@ -44,7 +45,7 @@ def print_scores(
     targets = [example[pair.side(to)] for example in examples]
     if is_blind(targets):
         _note("Most references have under four words, where BLEU says little. Go by chrF or accuracy.")
-    if any("\n" in target for target in targets):
+    if any(map(is_laid_out, targets)):
         _note("BLEU and chrF do not see line breaks or indentation. Accuracy does.")
     if as_json:
         report = {
@@ -69,7 +70,9 @@ def _note(text: str) -> None:
 
 def _examples_in(file: str, pair: DualPair, languages: tuple[str, str] | None, read: Reader) -> list[Pair]:
     """The file's pairs, in the order of the model's languages."""
-    reading = read.for_test(file, languages or pair.languages)
+    order = languages or pair.languages
+    layout = [pair.tokenizers[pair.side(language)].keeps_layout for language in order]
+    reading = read.for_test(file, order, layout)
     swapped = [(y, x) for x, y in reading.pairs]
     examples = swapped if languages and languages != pair.languages else reading.pairs
     for side, language in enumerate(pair.languages):

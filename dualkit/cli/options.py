@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -57,16 +57,18 @@ class Reader:
     encoding: Encoding = None
     part: Part = None
 
-    def __call__(self, files: str, languages: tuple[str, ...] | None) -> Any:
+    def __call__(
+        self, files: str, languages: tuple[str, ...] | None, layout: Sequence[bool] = (False, False)
+    ) -> Any:
         from dualkit.readers import read_pairs
 
         paths = [Path(os.path.expanduser(file)) for file in files.split(BESIDE)]
         second = paths[1] if len(paths) > 1 else None
-        return read_pairs(paths[0], second, languages=languages or (), **vars(self))
+        return read_pairs(paths[0], second, languages=languages or (), layout=layout, **vars(self))
 
-    def for_test(self, files: str, languages: tuple[str, ...] | None) -> Any:
+    def for_test(self, files: str, languages: tuple[str, ...] | None, layout: Sequence[bool]) -> Any:
         """A test without its longest pairs would be an easier test, so none may be dropped."""
-        reading = self(files, languages)
+        reading = self(files, languages, layout)
         for reason, lines in reading.dropped.items():
             if reason.startswith("longer than"):
                 raise DualkitError(

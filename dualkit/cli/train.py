@@ -14,7 +14,7 @@ from dualkit.cli.options import BESIDE, Reader, Training
 from dualkit.corpora import Corpus, Pair, make_corpus
 from dualkit.corpora.codecs import CODECS
 from dualkit.corpora.split_versions import earlier_label_side
-from dualkit.corpora.splitting import sentence_key, units_per_side
+from dualkit.corpora.splitting import layout_of, sentence_key, units_per_side
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.evaluation.metrics import per_side
 from dualkit.models import Architecture
@@ -129,8 +129,10 @@ def _corpus(
 ) -> Corpus:
     """Read and split the files, and say what became of them."""
 
-    def pairs_in(files: Sequence[str] | None, read_one: Callable[..., Any] = read) -> list[Pair]:
-        readings = [read_one(one, given.languages) for one in files or []]
+    def pairs_in(
+        files: Sequence[str] | None, read_one: Callable[..., Any], layout: Sequence[bool] = (False, False)
+    ) -> list[Pair]:
+        readings = [read_one(one, given.languages, layout) for one in files or []]
         for reading in readings:
             _say(reading)
         return [pair for reading in readings for pair in reading.pairs]
@@ -141,9 +143,10 @@ def _corpus(
     if given.second and (len(files) > 1 or BESIDE in files[0]):
         raise DualkitError(f"{given.second} belongs to no option. Give each file of pairs its own --pairs.")
     unpaired = _unpaired_text(given.unpaired or [], given.languages, read.encoding)
-    pairs = pairs_in([f"{files[0]}{BESIDE}{given.second}"] if given.second else files)
-    validation = pairs_in(given.validation)
-    test = pairs_in(given.test, read.for_test)
+    pairs = pairs_in([f"{files[0]}{BESIDE}{given.second}"] if given.second else files, read)
+    layout = layout_of(pairs)  # a small test set alone may not show that it is code
+    validation = pairs_in(given.validation, read, layout)
+    test = pairs_in(given.test, read.for_test, layout)
     corpus = make_corpus(
         pairs,
         given.languages,

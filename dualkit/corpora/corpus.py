@@ -106,8 +106,8 @@ class Corpus:
     def has_layout(self, side: int) -> bool:
         """Whether line breaks and indentation carry meaning on a side of text, as in code."""
         texts = (pair[side] for pair in self.train)
-        if self.resplit:  # `make_corpus` has left line breaks only where they do
-            return any("\n" in text for text in texts)
+        if self.resplit:  # `make_corpus` has left them only where they do
+            return any("\n" in text or text.startswith((" ", "\t")) for text in texts)
         return has_layout(texts)
 
     def with_few_pairs(self, pairs: int, unpaired: int | None = None, seed: int = 0) -> "Corpus":

@@ -55,13 +55,15 @@ def make_corpus(
     units = units_per_side(units)
     is_text = [units is None or CODECS[units[side]] is Tokenizer for side in (0, 1)]
 
-    def listed(some: Iterable[Pair]) -> list[Pair]:
-        return _read(some) if all(is_text) else [(x, y) for x, y in some]
+    def listed(some: Iterable[Pair], layout: Sequence[bool] = (False, False)) -> list[Pair]:
+        return _read(some, layout) if all(is_text) else [(x, y) for x, y in some]
 
+    pairs = listed(pairs)
+    layout = layout_of(pairs)  # a small test set alone may not show that it is code
     request = _Request(
-        pairs=listed(pairs),
-        validation=None if validation is None else listed(validation),
-        test=None if test is None else listed(test),
+        pairs=pairs,
+        validation=None if validation is None else listed(validation, layout),
+        test=None if test is None else listed(test, layout),
         unpaired=(list(unpaired[0]), list(unpaired[1])),
         languages=(languages[0], languages[1]),
         is_text=is_text,
@@ -83,6 +85,11 @@ def units_per_side(units: str | Sequence[str] | None) -> tuple[str, str] | None:
     if len(names) not in (1, 2):
         raise DualkitError(f"Give one unit, or one for each of the two sides, not {len(names)}.")
     return names[0], names[-1]
+
+
+def layout_of(pairs: Sequence[Pair]) -> list[bool]:
+    """For each side, whether it is text whose line breaks and indentation carry meaning."""
+    return [has_layout(pair[side] for pair in pairs if isinstance(pair[side], str)) for side in (0, 1)]
 
 
 def sentence_key(thing: Thing) -> str:
@@ -123,12 +130,12 @@ class _Request:
 
     def _tidied(self, *, may_keep_layout: bool) -> "_Request":
         """With one form of white space for all the text of a side."""
-        everything = [*self.pairs, *(self.validation or []), *(self.test or [])]
+        layout = layout_of(self.pairs)
 
         def tidier(side: int) -> Callable[[Thing], Thing]:
             if not self.is_text[side]:
                 return lambda thing: thing
-            if may_keep_layout and has_layout(pair[side] for pair in everything):
+            if may_keep_layout and layout[side]:
                 return keep_layout
             return normalize
 
@@ -204,8 +211,8 @@ class _Request:
 _IF_LABELS = "If one side holds labels, name it with --label-side (in Python, labels=)."
 
 
-def _read(pairs: Iterable[Pair]) -> list[Pair]:
-    reading = read_pairs(pairs)
+def _read(pairs: Iterable[Pair], layout: Sequence[bool]) -> list[Pair]:
+    reading = read_pairs(pairs, layout=layout)
     if reading.dropped:
         raise DualkitError(f"Some pairs are empty or too long. Use `read_pairs(pairs).pairs`.\n{reading}")
     return reading.pairs

@@ -144,10 +144,14 @@ def is_right(output: Thing, reference: Thing) -> bool:
 
 
 def _is_same_text(output: str, reference: str) -> bool:
-    """In one line, the amount of white space means nothing. In several, as in code, it does."""
-    if "\n" in output.strip() or "\n" in reference.strip():
+    """The amount of white space counts only where there are lines or indentation, as in code."""
+    if is_laid_out(output) or is_laid_out(reference):
         return keep_layout(output) == keep_layout(reference)
     return output.split() == reference.split()
+
+
+def is_laid_out(text: str) -> bool:
+    return "\n" in text.strip() or text.startswith(("  ", "\t"))
 
 
 def word_error_rate(outputs: Sequence[str], references: Sequence[Reference]) -> float:

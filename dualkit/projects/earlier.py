@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from dualkit.corpora import Corpus
 from dualkit.corpora.split_versions import EARLIER_VERSIONS, SPLIT_VERSION, earlier_label_side
@@ -20,11 +21,13 @@ Say = Callable[[str], object]
 def corpus_as_it_began(corpus: Corpus, settings_file: Path, say: Say) -> Corpus:
     """The corpus of the stored run, if earlier defaults make that of the same pairs."""
     then = on_first(lambda: stored_settings(settings_file))
+    if then is None:
+        return corpus
 
     def is_stored(one: Corpus) -> bool:
         return list(one.units) == then.get("units") and fingerprint(one) == then.get("data")
 
-    if then is None or is_stored(corpus):
+    if is_stored(corpus):
         return corpus
     for earlier in filter(is_stored, _under_earlier_defaults(corpus)):
         say("This run keeps the split and the units that it began with. A new folder gets today's.")
@@ -55,7 +58,7 @@ def as_it_began(corpus: Corpus, plan: Plan, settings_file: Path, say: Say) -> tu
     began = corpus_as_it_began(corpus, settings_file, say)
     today = make_plan(corpus)
     sized = make_plan(began)  # another split may have fallen into another size
-    earlier_defaults = [
+    earlier_defaults: list[tuple[str, Any]] = [
         ("metric", "bleu"),
         ("metric", metric_for(began.train, earlier_label_side(began.train))),
         ("metric", sized.metric),
