@@ -94,7 +94,7 @@ MISTAKES = [
     ("check_narrow_beam", "[0, 1:].tolist()", "[0].tolist()", "no BOS"),
     ("check_narrow_beam", "min(width, len(totals))", "min(width + 3, len(totals))", "A beam of 1"),
     ("check_wide_beam", "one[parents[going]]", "one[parents[going].flip(0)]", "follow their hypotheses"),
-    ("check_wide_beam", "min(width, len(totals))", "1", "the likeliest output"),
+    ("check_wide_beam", "min(width, len(totals))", "min(width, 4, len(totals))", "the likeliest output"),
     (
         "check_wide_beam",
         "scores, places = totals.topk(min(width, len(totals)))",
@@ -133,6 +133,20 @@ MISTAKES = [
         "__import__('pickle').dumps(1)",
         "a pickle",
     ),
+    ("check_attention", "self.ask(query)", "self.ask(query.flip(0))", "neighbours in the batch"),
+    ("check_attention", "states.shape[2] **", "states.shape[1] **", "with the padding"),
+    ("check_translator", ".log_softmax(1)", ".softmax(1).log_softmax(1)", "never be sure"),
+    ("check_translator", "self.attention(hidden,", "self.attention(states[:, 0],", "the same query"),
+    ("check_translator", "context, _ = self.attention(hidden, states, mask)", "pass", "your `Attention`"),
+    (
+        "check_translator",
+        "        self.out =",
+        "        self.more = [nn.Linear(1, 1)]\n        self.out =",
+        "ModuleList",
+    ),
+    ("check_wide_beam", "min(width, len(totals))", "min(width - 1, len(totals))", "best first tokens"),
+    ("check_run_arm", "Schedule(steps, 0.01", "Schedule(steps, 0.001", "a rate of 0.01"),
+    ("check_gain_interval", "ours - theirs", "abs(ours - theirs)", "the mean gain"),
     ("check_ceiling", "KMeans(16", "KMeans(2", "The targets are 80"),
 ]
 

@@ -214,14 +214,20 @@ def check_run_arm(attempt: Any) -> str:
     pairs = [[batch.paired[0].tolist() for batch in one.seen] for one in (first, again, other)]
     require(pairs[0] == pairs[1], "Two arms with one seed see different pairs.")
     require(pairs[0] != pairs[2], "Two seeds see the same pairs. Give the seed to `Batches`.")
+    model_arm = copy.deepcopy(warm)
+    batches = Batches(corpus, warm.tokenizers, 16, 24, 1)
+    train(Supervised(model_arm), batches, Schedule(3, 0.01, weight_decay=0.1), callbacks=[], device="cpu")
+    # Adam's steps are about as long as its rate, whatever the gradients.
+    pace = (_weights(first.pair) - before).norm() / (_weights(model_arm) - before).norm()
+    require(0.4 < pace < 2.5, f"The weights move {pace:.2g} times as far as they should. Use a rate of 0.01.")
     return "every arm has the same start, pairs and updates, and needs no test set."
 
 
 @stage()
 def check_gain_interval(attempt: Any) -> str:
-    for count in (3, 5):
+    for count, gain in [(3, 2), (5, -1)]:
         control = (60 + 5 * torch.randn(count)).double()
-        scores = control + 2 + torch.randn(count)
+        scores = control + gain + torch.randn(count)
         require_parts(
             found := attempt(scores.tolist(), control.tolist()), "the mean", "the low end", "the high end"
         )

@@ -93,7 +93,7 @@ def stage(*parts: Part) -> Callable[[Callable[[Any], str]], Check]:
                 second = _verdict(requirements, attempt)
             if second == NOT_ATTEMPTED:
                 return second
-            names = " and ".join(f"`{part.name}`" for part in faulty)
+            names = ", ".join(f"`{part.name}`" for part in faulty)
             if second.message.startswith(RAISED) and _is_advice(first):
                 # The answer needs something that only the student's own parts have.
                 return Verdict(False, f"{first.message}\n  Mend your {names} first.")

@@ -61,8 +61,11 @@ class Translator(nn.Module):
     def __init__(self, source_size: int, target_size: int, size: int = 128, *_: Any, **__: Any) -> None:
         super().__init__()
         _require_in_place(Translator)
-        architecture = Architecture(embedding=size, hidden=size, dropout=0.0)
+        architecture = Architecture(embedding=size // 2, hidden=size, dropout=0.0)
         self.model = AttentionEncoderDecoder(source_size, target_size, architecture)
+        # The package's attention asks before it has read the previous token. With this
+        # cell it knows that token, and learns as quickly as a good answer's does.
+        self.glance = nn.GRUCell(architecture.embedding, size)
 
     def start(self, source: Tensor) -> State:
         encoded = self.model.encode(source)
@@ -72,6 +75,7 @@ class Translator(nn.Module):
     def step(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
         hidden, states, mask, *cache = state
         encoded = Encoded(states, mask, tuple(cache))
+        hidden = self.glance(self.model.target_embedding(previous), hidden)
         log_probs, (hidden,) = self.model.step(encoded, previous, (hidden,))
         # The package gives PAD −∞, which a loss that multiplies by a mask turns to NaN.
         return log_probs.clamp(min=-30), (hidden, *state[1:])

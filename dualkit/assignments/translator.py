@@ -60,9 +60,10 @@ def _require_registered(module: nn.Module) -> None:
     for layer in module.modules():
         for name, value in vars(layer).items():
             members = value if isinstance(value, list | tuple) else []
-            listed = [one for one in members if isinstance(one, nn.Module)]
+            layers = [one for one in members if isinstance(one, nn.Module)]
+            listed = [weight for one in layers for weight in one.parameters()]
             require(
-                set(listed) <= set(module.modules()),
+                set(listed) <= set(module.parameters()),
                 f"The layers in `{name}` would never be trained. Use an `nn.ModuleList`.",
             )
 
@@ -118,6 +119,13 @@ def check_attention(attempt: Any) -> str:
     require(learns, "No gradient goes from the context to the query, so the weights cannot be learned.")
     turned = attention(query, states.flip(1), mask.flip(1))[1].flip(1)
     require(close(weights, turned), "A weight should follow from its state, wherever that stands.")
+    for row, tokens in enumerate(_SOURCES):
+        real = slice(row, row + 1), slice(len(tokens))
+        alone = attention(query[row : row + 1], states[real], mask[real])[1]
+        require(
+            close(alone, weights[real]),
+            "A word's weights change with the padding or with its neighbours in the batch.",
+        )
     _require_registered(attention)
     probe = torch.randn_like(context) / _SIZE
     query, states = query.detach().requires_grad_(), states.requires_grad_()
@@ -160,6 +168,29 @@ def _require_every_weight_used(model: nn.Module, namespace: dict[str, Any]) -> N
             require(weight.grad is not None, f"No gradient reaches `{name}`.")
 
 
+def _require_attention_to_move(model: nn.Module, kind: Any, so_far: Sequence[Sequence[int]]) -> None:
+    queries: list[Tensor] = []
+    attention = next(layer for layer in model.modules() if isinstance(layer, kind))
+    with attention.register_forward_pre_hook(lambda _, arguments: queries.extend(arguments[:1])):
+        _steps(model, model.start(pad(_SOURCES)), *so_far)  # type: ignore[operator]
+    require(
+        not queries or not all(torch.equal(query, queries[0]) for query in queries),
+        "The attention gets the same query at every step. Ask it with the decoder's state.",
+    )
+
+
+def _require_room_to_be_sure(model: Any) -> None:
+    """With large weights. Probabilities lie within 1 of each other, and so do their `log_softmax`."""
+    for weight in model.parameters():
+        weight.data *= 10
+    log_probs = _steps(model, model.start(pad(_SOURCES)), [BOS] * 3)
+    spreads = log_probs.amax(1) - log_probs.amin(1)
+    require(
+        not (spreads <= 1.001).all(),
+        "It can never be sure of a token. Give `log_softmax` scores, and not probabilities.",
+    )
+
+
 @stage(ENCODER, ATTENTION)
 def check_translator(attempt: Any) -> str:
     model, so_far = _own(attempt(9, 7, _SIZE)), ([BOS] * 3, [4, 5, 6], [5, 5, 4])
@@ -190,7 +221,9 @@ def check_translator(attempt: Any) -> str:
     require(log_probs.requires_grad, f"The log-probabilities have no gradient. {_DETACHED}")
     log_probs[:, 4].sum().backward()
     _require_registered(model)
-    _require_every_weight_used(model, Answer(attempt).namespace)
+    namespace = Answer(attempt).namespace
+    _require_every_weight_used(model, namespace)
+    _require_attention_to_move(model, namespace[ATTENTION.name], so_far)
 
     def third_step() -> Tensor:
         return _steps(model, model.start(pad(_SOURCES)), *so_far)[:, 4].sum()
@@ -200,6 +233,9 @@ def check_translator(attempt: Any) -> str:
         "A step's gradient has to go back through the state, to the earlier steps and "
         f"to the encoder, and some of it does not. {_DETACHED}",
     )
+    _require_room_to_be_sure(model)
+    wider = _own(attempt(9, 12, _SIZE))  # it has more target tokens than source tokens
+    _steps(wider, wider.start(pad(_SOURCES)), [BOS] * 3, [11] * 3)
     return "each step depends on the source and on all the tokens so far, and on nothing else."
 
 
@@ -298,6 +334,14 @@ def _search(attempt: Any, model: _Table, first: int, width: int, length: int) ->
             {one for one in kept if EOS not in one} <= set(best),
             f"A beam of {width} kept {sorted(kept)}, and the best are {sorted(best)}. Rank them by their "
             "whole log-probability so far, and not by the last token's.",
+        )
+    # Only those that cannot beat the result may be dropped early.
+    openings = sorted(range(EOS, 7), key=lambda token: -model.log_prob(first, [token]).item())
+    for token in openings[:width]:
+        may_win = token != EOS and model.log_prob(first, [token]) > float(found[1]) + 1e-3
+        require(
+            not may_win or (token,) in model.asked,
+            f"A beam of {width} dropped [{token}], which is among the {width} best first tokens.",
         )
     return tokens
 
