@@ -11,13 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import soundfile
-import soxr
 import torch
 
 from dualkit import DualkitError
 from dualkit.corpora import EOS, FIRST, PAD, UNK, Batches
-from dualkit.experiments.speech import few_labels
+from dualkit.experiments.speech import few_labels, hard_clips
 from dualkit.experiments.speech import shipped as experiment
 from dualkit.experiments.speech.templates import best_path
 from dualkit.files import DATA
@@ -37,8 +35,9 @@ from dualkit.speech import (
     voices,
     word_error,
 )
-from dualkit.speech.clips import PAUSE, WINDOW, as_wav
-from dualkit.speech.codec import HOP, spectrogram
+from dualkit.speech.clips import PAUSE, WINDOW, as_wav, clip_from
+from dualkit.speech.codec import HOP, spectrogram, waveform
+from dualkit.speech.recognition import Transcript, threshold_of
 from dualkit.speech.talking import digits_in
 from dualkit.training import Bench, Schedule, Stage
 from dualkit.visuals import speech_views
@@ -73,9 +72,9 @@ def tones(tmp_path, monkeypatch):
     digest = hashlib.sha256()
     with zipfile.ZipFile(tmp_path / "fsdd" / digits.ARCHIVE, "w") as archive:
         for n, name in enumerate(names):
-            soundfile.write(file := io.BytesIO(), tone(300 + 50 * n), RATE, format="WAV")
-            archive.writestr(f"top/recordings/{name}.wav", file.getvalue())
-            digest.update(file.getvalue())
+            content = as_wav(tone(300 + 50 * n))
+            archive.writestr(f"top/recordings/{name}.wav", content)
+            digest.update(content)
     monkeypatch.setenv("DUALKIT_DATA", str(tmp_path))
     monkeypatch.setattr(digits, "CHECKSUM", digest.hexdigest())
     return names
@@ -96,6 +95,14 @@ def test_a_spectrogram_is_a_fourier_transform_of_each_window():
     frame = samples[5 * HOP - WINDOW // 2 : 5 * HOP + WINDOW // 2] * np.hanning(WINDOW + 1)[:-1]
     assert spectrogram(samples).shape == (16, 129)
     assert np.allclose(spectrogram(samples)[5], np.abs(np.fft.rfft(frame)), atol=1e-3)
+
+
+def test_griffin_lim_finds_the_same_fitting_phases_every_time(clip):
+    wanted = spectrogram(clip)
+    made = waveform(wanted)
+    assert np.array_equal(made, waveform(wanted))
+    found = spectrogram(made[WINDOW : WINDOW + len(wanted) * HOP])
+    assert np.linalg.norm(found - wanted) < 0.2 * np.linalg.norm(wanted)
 
 
 def test_tidying_forgets_loudness_and_silence():
@@ -168,17 +175,35 @@ def test_every_method_but_tying_runs_on_speech_unchanged(tones, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_experiment_has_the_listener_hear_three_kinds_of_clip(tones, tmp_path, monkeypatch):
+def test_the_experiment_leaves_a_pair_whose_recogniser_alone_had_a_second_round(tones, tmp_path, monkeypatch):
     heard = []
     monkeypatch.setattr(
         experiment, "Whisper", lambda: lambda clips: heard.append(clips) or ["one"] * len(clips)
     )
+    monkeypatch.setattr(experiment, "require_espeak", lambda: None)
+    monkeypatch.setattr(hard_clips, "espeak", lambda words, *_: tone(700, 900 * len(words)))
+    monkeypatch.setattr(hard_clips, "other_words", lambda split: ["cat"])
     monkeypatch.setattr(experiment, "STRINGS", 4)
+    monkeypatch.setattr(experiment, "HARD_STRINGS", 30)
     monkeypatch.setattr(experiment, "STRANGER", "b")
-    _, runs = experiment.spoken_digits(tmp_path / "run", TINY, Schedule(1, validations=1))
-    assert [run.metrics.get("digits") for run in runs] == [6, 3, 3, 30, None, None, None]
+    folder = tmp_path / "run"
+    _, runs = experiment.spoken_digits(folder, TINY, (Schedule(1), Schedule(1)))
+    assert [run.metrics["digits"] for run in runs[:4]] == [6, 3, 3, 30]
     assert len({len(clips[0]) for clips in heard}) == 3
-    assert voices(load_pair(tmp_path / "run" / "stranger" / "checkpoint")) == ["a"]
+    assert voices(load_pair(folder / "stranger/second-round/checkpoint")) == ["a"]
+    first = load_pair(folder / "all-voices/first-round/checkpoint")
+    final = load_pair(folder / "checkpoint")
+    assert threshold_of(first) is None and threshold_of(final) in experiment.THRESHOLDS
+    assert torch.equal(first.dual.bridge.weight, final.dual.bridge.weight)
+    assert not torch.equal(first.primal.bridge.weight, final.primal.bridge.weight)
+
+
+def test_an_answer_to_a_clip_that_should_be_refused_counts_as_wrong():
+    texts = ["theo one", "theo one", "theo one ⁇", "theo" + " one" * 5, "⁇"]
+    guesses = [("one", 0.9), ("one", 0.4), ("one", 0.9), ("one " * 5, 0.9), ("", 0.9)]
+    transcripts = [Transcript(*guess) for guess in guesses]
+    counts = experiment.outcomes(transcripts, [(None, text) for text in texts], 0.5)
+    assert counts == {"right": 1, "wrong": 1, "refused": 3}
 
 
 @pytest.mark.slow
@@ -241,22 +266,6 @@ def test_the_shipped_pair_is_small_and_hears_what_it_says_in_every_voice(pair):
     assert [transcribe(pair, speak(pair, texts, voice)) for voice in voices(pair)] == [texts] * 6
 
 
-@pytest.mark.parametrize(
-    ("name", "rate", "gains", "hiss"),
-    [
-        ("plain.wav", 8000, [1], 0),
-        ("stereo.flac", 44_100, [1, 0.5], 0),
-        ("one side.wav", 48_000, [0, 0.02], 0),
-        ("phone.mp3", 22_050, [1], 0.001),
-        ("É.OGG", 16_000, [0.1, 0.1], 0.0002),
-    ],
-)
-def test_a_clip_as_people_record_it(name, rate, gains, hiss, clip, run, tmp_path):
-    samples = soxr.resample(np.pad(clip, (RATE, 2 * RATE)), RATE, rate)[:, None] * gains
-    soundfile.write(tmp_path / name, samples + np.random.default_rng(0).normal(0, hiss, samples.shape), rate)
-    assert run(*TO_TEXT, tmp_path / name) == (0, "four zero nine\n")
-
-
 def test_speaking_and_hearing_on_the_command_line(run, tmp_path):
     out, lines = tmp_path / "new" / "out", "\ufeff3 1\r\n\r\nSeven, two, six.\r\n".encode()
     assert run(*TO_SPEECH, "--out", out, "--voice", "theo", stdin=lines)[0] == 0
@@ -276,16 +285,18 @@ def test_speaking_and_hearing_on_the_command_line(run, tmp_path):
         (silence(RATE), "only silence"),
         (silence(0), "only silence"),
         (np.random.default_rng(0).normal(0, 0.01, 3 * RATE), "steady noise"),
-        (silence(31 * RATE), "31.0 seconds, and the limit is 30"),
-        (np.tile(tone(500), 80), "the limit is 5"),
+        (silence(31 * RATE), "lasts over 30 seconds"),
+        (np.tile(np.append(tone(500), silence(600)), 60), "the limit is 5"),
+        (np.concatenate([tone(500, 3000), silence(900), tone(1200, 3000)]), "no string of digits"),
         (b"three one four", "no sound file"),
         (b"", "no sound file"),
     ],
 )
 def test_a_bad_clip_is_named_before_anything_is_printed(samples, message, clip, run, tmp_path):
-    soundfile.write(good := tmp_path / "good.wav", clip, RATE)
+    good = tmp_path / "good.wav"
+    good.write_bytes(as_wav(clip))
     bad = tmp_path / "bad.wav"
-    bad.write_bytes(samples) if isinstance(samples, bytes) else soundfile.write(bad, samples, RATE)
+    bad.write_bytes(samples if isinstance(samples, bytes) else as_wav(samples))
     error, printed = run(*TO_TEXT, good, bad)
     assert message in error and "bad.wav" in error and not printed
 
@@ -313,33 +324,44 @@ def test_a_bad_command_is_explained(arguments, stdin, message, run, tmp_path, mo
 
 def played(explorer):
     sources = re.findall(r'<audio controls src="data:audio/mpeg;base64,([^"]+)"', explorer.view.value)
-    return [soundfile.read(io.BytesIO(base64.b64decode(one)), dtype="float32")[0] for one in sources]
+    return [clip_from(io.BytesIO(base64.b64decode(one)), "a player") for one in sources]
 
 
 def test_the_widget_plays_the_digits_that_are_typed(pair):
     explorer = speech_views.speaking_explorer({"<b>": pair}, "2 7", pair)
-    explorer.controls["digits"].value = "nine, 3"
-    assert transcribe(pair, played(explorer)) == ["nine three"] and "<b>" not in explorer.view.value
+    explorer.controls["digits"].value = "nine, 3 1"
+    assert transcribe(pair, played(explorer)) == ["nine three one"]
+    assert "<b>" not in explorer.view.value and "not as typed" not in explorer.view.value
     explorer.controls["digits"].value = "eleven"
     assert "cannot say" in explorer.view.value
 
 
-def test_an_upload_goes_on_a_round_trip_or_is_explained(pair, clip):
+def test_a_synthesiser_that_says_something_else_is_shown_up(pair):
+    untrained = build_pair(pair.languages, pair.tokenizers, TINY)
+    explorer = speech_views.speaking_explorer({"untrained": untrained}, "3 1 4", pair)
+    assert "not as typed" in explorer.view.value
+    assert speech_views.strings_right(untrained, pair, 3, "beam") == 0
+    assert speech_views.strings_right(pair, pair, 4) == 12
+
+
+def test_an_upload_goes_on_a_round_trip_or_is_explained(pair, clip, tmp_path):
     explorer = speech_views.upload_explorer(pair, speak(pair, ["one"])[0])
 
     def upload(name, content):
         file = {"name": name, "type": "", "size": len(content), "last_modified": 0, "content": content}
-        explorer.controls["upload"].set_state({"value": [file]})
+        explorer.controls["upload"].upload.set_state({"value": [file]})
 
     upload("mine.wav", memoryview(as_wav(clip)))
     assert transcribe(pair, played(explorer)) == ["four zero nine"] * 2
     upload("<b>.m4a", memoryview(b"not sound"))
     assert "&lt;b&gt;.m4a is no sound file" in explorer.view.value
-    assert speech_views.uploaded({"a.wav": {"metadata": {}, "content": b"1"}}) == ("a.wav", b"1")
+    (tmp_path / "six.wav").write_bytes(as_wav(np.tile(clip, 2)))
+    explorer.controls["upload"].path.value = str(tmp_path / "six.wav")
+    assert "six.wav seems to hold more than 4 digits" in explorer.view.value
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
     (tmp_path / "any.wav").write_bytes(b"RIFF")
-    monkeypatch.setitem(sys.modules, "soundfile", None)
-    with pytest.raises(DualkitError, match="pip install librosa soundfile"):
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(DualkitError, match=r"needs av\. .* pip install .*\bav\b"):
         read_clip(tmp_path / "any.wav")

@@ -8,18 +8,16 @@ from dualkit.errors import DualkitError
 from dualkit.models import Beam, DualPair
 from dualkit.speech import read_clip, speak, transcribe
 from dualkit.speech.clips import as_wav
-from dualkit.speech.talking import digits_in, require_short
+from dualkit.speech.talking import digits_in
 
 
 def print_transcripts(pair: DualPair, files: Sequence[Path], beam: int, weight: float) -> None:
     """Every file is checked before the first line is printed."""
     if not files:
         raise DualkitError("Name one or more sound files to recognise.")
-    clips = []
-    for file in files:
-        clips.append(read_clip(file))
-        require_short(clips[-1], str(file))
-    print(*transcribe(pair, clips, Beam(beam), weight), sep="\n")
+    clips = [read_clip(file) for file in files]
+    names = [str(file) for file in files]
+    print(*transcribe(pair, clips, Beam(beam), weight, names=names), sep="\n")
 
 
 def write_speech(

@@ -5,7 +5,8 @@ from dualkit.speech.clips import RATE, Clip, read_clip, tidy, write_clip
 from dualkit.speech.codec import SoundUnits
 from dualkit.speech.digits import load_spoken_digits
 from dualkit.speech.models import SPEECH
-from dualkit.speech.talking import speak, speech_validator, transcribe, voices, word_error, word_errors
+from dualkit.speech.recognition import transcribe
+from dualkit.speech.talking import speak, speech_validator, voices, word_error, word_errors
 
 __all__ = [
     "RATE",

@@ -21,30 +21,62 @@ Clip = NDArray[np.float32]
 
 
 def read_clip(path: str | Path) -> Clip:
-    """From WAV, FLAC, MP3 or Ogg, at any rate and with any number of channels."""
+    """From WAV, M4A, MP3, WebM, FLAC, Ogg or a video, at any rate, with any channels."""
     with Path(path).expanduser().open("rb") as file:
         return clip_from(file, str(path))
 
 
 def clip_from(file: BinaryIO, name: str) -> Clip:
-    soundfile = extra("soundfile", "speech")
+    """The clip in an open file. Messages call it by its `name`."""
+    av = extra("av", "speech")
     try:
-        with soundfile.SoundFile(file) as sound:
-            if (seconds := sound.frames / sound.samplerate) > LONGEST:
-                raise DualkitError(f"{name} lasts {seconds:,.1f} seconds, and the limit is {LONGEST}.")
-            samples, rate = sound.read(dtype="float32", always_2d=True).mean(1), sound.samplerate
-    except soundfile.LibsndfileError:
-        raise DualkitError(f"{name} is no sound file, or is damaged. Use WAV, FLAC, MP3 or Ogg.") from None
-    if not np.isfinite(samples).all():
+        channels = _decode(file, name)
+    except DualkitError:
+        raise
+    except (av.FFmpegError, ValueError, OSError):
+        raise DualkitError(
+            f"{name} is no sound file, or is damaged. Use WAV, M4A, MP3, WebM, FLAC or Ogg."
+        ) from None
+    if not np.isfinite(channels).all():
         raise DualkitError(f"{name} is damaged: some of its samples are no numbers.")
-    clip = extra("soxr", "speech").resample(samples, rate, RATE)
-    if is_silent(clip):
+    audible = [channel for channel in channels if not is_silent(channel)]
+    if not audible:
         raise DualkitError(f"{name} holds only silence, or a steady noise.")
-    return clip
+    # Not their mean, in which two channels that are out of phase cancel each other.
+    return max(audible, key=np.std)
+
+
+def _decode(file: BinaryIO, name: str) -> NDArray[np.float32]:
+    """The first sound track at our rate, [channels, samples]."""
+    av = extra("av", "speech")
+    resampler = av.AudioResampler(format="flt", rate=RATE)
+    frames = []
+    seconds = 0.0
+    # A playlist names other files and addresses, which are not to be opened.
+    only_this_file = {"protocol_whitelist": "none"}
+    with av.open(file, "r", options=only_this_file, metadata_errors="ignore") as media:
+        if not media.streams.audio:
+            raise DualkitError(f"{name} is no sound file: it has no sound track.")
+        for frame in media.decode(audio=0):
+            # Counted as we go, since a file that was streamed does not know its length.
+            seconds += frame.samples / frame.sample_rate
+            if round(seconds, 1) > LONGEST:
+                raise DualkitError(f"{name} lasts over {LONGEST} seconds, the limit.")
+            frames += resampler.resample(frame)
+        frames += resampler.resample(None)  # what it still holds
+    if not frames:
+        return np.zeros((0, 0), dtype=np.float32)
+    interleaved = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    return interleaved.reshape(-1, frames[0].layout.nb_channels).T.copy()
 
 
 def as_wav(clip: Clip) -> bytes:
-    extra("soundfile", "speech").write(file := io.BytesIO(), clip, RATE, "PCM_16", format="WAV")
+    """With 16 bits a sample."""
+    from scipy.io import wavfile
+
+    samples = np.floor(np.asarray(clip) * 2**15).clip(-(2**15), 2**15 - 1)
+    file = io.BytesIO()
+    wavfile.write(file, RATE, samples.astype(np.int16))
     return file.getvalue()
 
 

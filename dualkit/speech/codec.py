@@ -9,6 +9,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from dualkit.corpora.codecs import EOS, FIRST, SPECIAL_PIECES, Codec
 from dualkit.errors import DualkitError
@@ -21,24 +22,49 @@ FLOOR = 0.01  # of a magnitude; about 55 decibels below the loudest
 MOST_TO_LEARN_FROM = 60_000  # stretches of 32 ms
 # Of one unit. In a long run the likeliest next unit is always the same again, and a search never gets out.
 MOST_IN_A_ROW = 2
+PHASE_ROUNDS = 24  # of Griffin and Lim's method
+MOMENTUM = 0.99
 
 Table = NDArray[np.float32]
+
+
+def fourier(samples: Tensor) -> Tensor:
+    """samples [n] → each frame's complex spectrum, [129, frames]."""
+    window = torch.hann_window(WINDOW, device="cpu")
+    return torch.stft(samples, WINDOW, HOP, window=window, pad_mode="constant", return_complex=True)
+
+
+def inverse_fourier(spectra: Tensor, length: int | None = None) -> Tensor:
+    """The samples whose spectra are nearest to these."""
+    window = torch.hann_window(WINDOW, device="cpu")
+    return torch.istft(spectra, WINDOW, HOP, window=window, length=length)
 
 
 def spectrogram(clip: Clip) -> Table:
     """How strong each frequency is in each frame, [frames, 129]. The frames fill whole units."""
     samples = torch.from_numpy(np.pad(clip, (0, -len(clip) % (HOP * FRAMES))))
-    window = torch.hann_window(WINDOW, device="cpu")
-    found = torch.stft(samples, WINDOW, HOP, window=window, pad_mode="constant", return_complex=True)
-    return found.abs().T[:-1].numpy()
+    return fourier(samples).abs().T[:-1].numpy()
 
 
 def waveform(magnitudes: Table) -> Clip:
-    """A spectrogram lacks the phases of its waves. Griffin and Lim's method finds some that fit."""
+    """A spectrogram lacks the phases of its waves. Griffin and Lim's method finds some.
+
+    Guess the phases, build a waveform, measure that waveform's phases, and repeat.
+    Overshooting each change makes it converge sooner (Perraudin and others 2013).
+    """
     if not len(magnitudes):
         return np.zeros(0, dtype=np.float32)
     padded = np.pad(magnitudes, ((FRAMES, FRAMES), (0, 0)))
-    clip = extra("librosa", "speech").griffinlim(padded.T, n_iter=24, hop_length=HOP, random_state=0)
+    wanted = torch.from_numpy(padded.T).float()  # [129, frames]
+    guess = 2 * np.pi * np.random.RandomState(0).random_sample(wanted.shape)
+    spectra = torch.polar(wanted, torch.from_numpy(guess).float())
+    previous = torch.zeros_like(spectra)
+    for _ in range(PHASE_ROUNDS):
+        measured = fourier(inverse_fourier(spectra))
+        overshot = measured + MOMENTUM * (measured - previous)
+        spectra = wanted * overshot.sgn()  # sgn keeps only the phase
+        previous = measured
+    clip = inverse_fourier(spectra).numpy()
     return clip / max(1.0, float(np.abs(clip).max()))
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from dualkit.corpora import Corpus, Pair
 from dualkit.corpora.downloads import fetch
 from dualkit.errors import DualkitError, require_one_of
-from dualkit.extras import extra
 from dualkit.speech.clips import PAUSE, Clip, tidy
 
 BASE_URL = "https://github.com/Jakobovski/free-spoken-digit-dataset/archive/"
@@ -33,6 +32,8 @@ class Recording(NamedTuple):
 
 
 def recordings() -> list[Recording]:
+    from scipy.io import wavfile
+
     (path,) = fetch("fsdd", [ARCHIVE], BASE_URL, pinned=False)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -44,11 +45,12 @@ def recordings() -> list[Recording]:
         contents = []
     if hashlib.sha256(b"".join(contents)).hexdigest() != CHECKSUM:
         raise DualkitError(f"{path} is damaged, or another version. Move it away to download it again.")
-    found, soundfile = [], extra("soundfile", "speech")
+    found = []
     for name, content in zip(names, contents):
         digit, voice, take = PurePosixPath(name).stem.split("_")
-        samples, _ = soundfile.read(io.BytesIO(content), dtype="float32")
-        found.append(Recording(voice, WORDS[int(digit)], int(take), tidy(samples)))
+        _, samples = wavfile.read(io.BytesIO(content))  # all are at our rate, in 16 bits
+        clip = tidy(samples / 2**15)
+        found.append(Recording(voice, WORDS[int(digit)], int(take), clip))
     return found
 
 

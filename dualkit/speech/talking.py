@@ -8,10 +8,8 @@ from dualkit.corpora.codecs import FIRST
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.evaluation.metrics import edit_distance
 from dualkit.models import Beam, DualInference, DualPair, Search
-from dualkit.speech.clips import RATE, Clip, tidy
+from dualkit.speech.clips import Clip
 from dualkit.speech.digits import MOST_DIGITS, WORDS
-
-LONGEST_SPEECH = 5  # seconds of a clip, without its silences
 
 
 def voices(pair: DualPair) -> list[str]:
@@ -46,26 +44,6 @@ def speech_validator(pair: DualPair, examples: Sequence[Pair]) -> Callable[[], d
     return validate
 
 
-def require_short(clip: Clip, name: str = "A clip") -> None:
-    if (seconds := len(tidy(clip)) / RATE) > LONGEST_SPEECH:
-        raise DualkitError(
-            f"{name} has {seconds:.1f} seconds of sound besides its pauses, and the limit is "
-            f"{LONGEST_SPEECH}. Say up to {MOST_DIGITS} digits, in a quiet place."
-        )
-
-
-def transcribe(
-    pair: DualPair, clips: Sequence[Clip], search: Search | None = None, weight: float = 0.0
-) -> list[str]:
-    """The digit words of each clip. With a `weight`, by dual inference."""
-    for clip in clips:
-        require_short(clip)
-    recogniser = (
-        DualInference(pair, pair.languages[1], weight) if weight else pair.translator(pair.languages[1])
-    )
-    return [" ".join(said(text)) for text in recogniser.translate(clips, search or Beam())]  # type: ignore[arg-type]
-
-
 def digits_in(text: str) -> list[str]:
     """ "3 1", "31" and "Three, one." all give ["three", "one"]."""
     found = [
@@ -79,11 +57,22 @@ def digits_in(text: str) -> list[str]:
 
 
 def speak(
-    pair: DualPair, texts: Sequence[str], voice: str | None = None, search: Search | None = None
+    pair: DualPair,
+    texts: Sequence[str],
+    voice: str | None = None,
+    search: Search | None = None,
+    weight: float = 0.0,
 ) -> list[Clip]:
-    """A clip for each text of one to four digits, as words or as figures. By default in the first voice."""
+    """A clip for each text of one to four digits, as words or as figures.
+
+    By default in the first voice. With a `weight`, by dual inference: the pair's own
+    recogniser has a say in the choice among the search's clips.
+    """
     if isinstance(texts, str):
         raise DualkitError("Expected a list of texts but got one string. Put it in a list: [text].")
-    require_one_of("voice", voice := voice or voices(pair)[0], voices(pair))
+    voice = voice or voices(pair)[0]
+    require_one_of("voice", voice, voices(pair))
     orders = [" ".join([voice, *digits_in(text)]) for text in texts]
-    return pair.translator(pair.languages[0]).translate(orders, search or Beam())
+    to = pair.languages[0]
+    speaker = DualInference(pair, to, weight) if weight else pair.translator(to)
+    return speaker.translate(orders, search or Beam())  # type: ignore[return-value]

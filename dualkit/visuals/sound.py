@@ -23,10 +23,23 @@ from dualkit.visuals.style import BLUE, ORANGE, panels, styled
 UNIT = HOP * FRAMES / RATE  # seconds
 
 
+def as_mp3(clip: Clip) -> bytes:
+    """Every browser plays it, and it has a fifth of a WAV's size."""
+    av = extra("av", "speech")
+    samples = np.asarray(clip, dtype=np.float32)[None]  # [channels, samples]
+    frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
+    frame.sample_rate = RATE
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp3") as media:
+        track = media.add_stream("mp3", rate=RATE, layout="mono", bit_rate=24_000)
+        media.mux(track.encode(frame))
+        media.mux(track.encode(None))  # what the encoder still holds
+    return file.getvalue()
+
+
 def player(name: str, clip: Clip) -> str:
-    """As MP3, which every browser plays, at a fifth of a WAV's size."""
-    extra("soundfile", "speech").write(file := io.BytesIO(), np.pad(clip, RATE // 10), RATE, format="MP3")
-    source = f"data:audio/mpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    content = as_mp3(np.pad(clip, RATE // 10))
+    source = f"data:audio/mpeg;base64,{base64.b64encode(content).decode()}"
     audio = f'<audio controls src="{source}" aria-label="{html.escape(name)}" style="max-width:100%"></audio>'
     return (
         f'<div style="display:inline-block;margin-right:1em;max-width:100%">{escape(name)}<br>{audio}</div>'

@@ -7,9 +7,25 @@ from dualkit.visuals.results import by_seed_table, changes_of, changes_table, ga
 
 
 def recogniser_table() -> Table:
-    runs = load_record("spoken-digits").select(method="recogniser")
-    rows = [[run.setting, run.metrics["digits"], run.metrics["word error"]] for run in runs]
-    return Table(["the recogniser, on", "digits", "word error, %"], rows)
+    rows = []
+    for run in load_record("spoken-digits").select(method="recogniser"):
+        found = run.metrics
+        strings = found["right"] + found["wrong"] + found["refused"]
+        refused = f"{found['refused']} of {strings}"
+        rows.append([run.setting, found["digits"], found["word error"], refused])
+    return Table(["the recogniser, on", "digits", "word error, %", "strings refused"], rows)
+
+
+def hard_clips_table() -> Table:
+    """What becomes of each kind of clip, beside the first round's model, which never refuses."""
+    record = load_record("spoken-digits")
+    rows = []
+    for run in record.select(method="both rounds"):
+        (before,) = record.select(setting=run.setting, method="first round")
+        counts = [run.metrics[outcome] for outcome in ("right", "wrong", "refused")]
+        rows.append([run.setting, *counts, before.metrics["wrong"]])
+    header = ["test clips", "right", "wrong", "refused", "wrong after the first round"]
+    return Table(header, rows, provenance(record))
 
 
 def listener_table() -> Table:

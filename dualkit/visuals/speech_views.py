@@ -1,26 +1,34 @@
 """Lesson 15's diagram, curves and widgets."""
 
 import io
-from collections.abc import Mapping
-from typing import Any
+import random
+from collections.abc import Iterable, Mapping, Sequence
 
 import ipywidgets as widgets
-import torch
 
-from dualkit.errors import DualkitError
-from dualkit.models import Beam, DualPair, Sampling
+from dualkit.models import Beam, DualPair, Sampling, Search
 from dualkit.speech import Clip, SoundUnits, speak, tidy, transcribe, voices
 from dualkit.speech.clips import clip_from
-from dualkit.speech.digits import MOST_DIGITS
-from dualkit.speech.talking import require_short, said
+from dualkit.speech.digits import WORDS
+from dualkit.speech.recognition import as_heard, recognise
+from dualkit.speech.talking import digits_in
 from dualkit.training import History
 from dualkit.visuals.canvas import Canvas
 from dualkit.visuals.charts import draw_lines
-from dualkit.visuals.controls import menu, uploaded
-from dualkit.visuals.display import Picture
+from dualkit.visuals.controls import file_input, menu
+from dualkit.visuals.display import Picture, Table
+from dualkit.visuals.file_input import ChosenFile
 from dualkit.visuals.sound import clips_picture, units_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, panels, styled
 from dualkit.visuals.widgets import Explorer
+
+CHECKED = "dual inference"
+# Each is a search, and the say that the pair's own recogniser has among its clips.
+WAYS_TO_SPEAK: dict[str, tuple[Search, float]] = {
+    CHECKED: (Sampling(count=8, temperature=0.7, seed=0), 0.5),
+    "beam": (Beam(), 0.0),
+    **{f"random draw {n}": (Sampling(temperature=0.7, seed=n), 0.0) for n in range(1, 6)},
+}
 
 
 @styled
@@ -87,44 +95,80 @@ def units_explorer(codec: SoundUnits, clips: Mapping[str, Clip]) -> Explorer:
     return Explorer(draw, name=menu("clip", clips, 28), size=menu("units", sizes))
 
 
-def _heard(listener: DualPair, clip: Clip) -> str:
-    return " ".join(said(listener.translator("text")(clip, Beam())))
+def _heard(listener: DualPair, clips: Iterable[Clip]) -> list[str]:
+    """Its best guess at each, even where `transcribe` would refuse."""
+    return [transcript.digits for transcript in recognise(listener, list(clips))]
+
+
+def _say(pair: DualPair, texts: Sequence[str], voice: str, way: str) -> list[Clip]:
+    search, weight = WAYS_TO_SPEAK[way]
+    return speak(pair, texts, voice, search, weight)
+
+
+def strings_right(pair: DualPair, listener: DualPair, length: int, way: str = CHECKED) -> int:
+    """How many random strings the pair says so that the `listener` hears those digits.
+
+    It is asked for two in each voice, and every pair is asked for the same.
+    """
+    rng = random.Random(0)
+    asked = []
+    clips = []
+    for voice in voices(pair):
+        texts = [" ".join(rng.choices(WORDS, k=length)) for _ in range(2)]
+        asked += texts
+        clips += _say(pair, texts, voice, way)
+    return sum(text == heard for text, heard in zip(asked, _heard(listener, clips)))
+
+
+def strings_table(pairs: Mapping[str, DualPair], listener: DualPair) -> Table:
+    """`strings_right` for each named pair, with and without its recogniser's help."""
+    rows = []
+    for name, pair in pairs.items():
+        for way in ("beam", CHECKED):
+            counts = [strings_right(pair, listener, length, way) for length in (3, 4)]
+            rows.append([name, way, *counts])
+    caption = f"Live: of {2 * len(voices(listener))} strings, those that are heard as asked for."
+    return Table(["synthesiser", "search", "three digits", "four digits"], rows, caption)
 
 
 def speaking_explorer(pairs: Mapping[str, DualPair], digits: str, listener: DualPair) -> Explorer:
-    """Type digits, and hear each named pair say them. The `listener` writes down what it makes of that."""
+    """Type digits, and hear each named pair say them.
 
-    def draw(digits: str, voice: str, take: int) -> Picture:
-        with torch.random.fork_rng():
-            torch.manual_seed(take)
-            search = Sampling(temperature=0.7) if take else Beam()
-            clips = {name: speak(pair, [digits], voice, search)[0] for name, pair in pairs.items()}
-        return clips_picture(clips, [f"heard as “{_heard(listener, clip)}”" for clip in clips.values()])
+    The `listener` writes down what it makes of that, and a title says if that differs.
+    """
+
+    def draw(digits: str, voice: str, way: str) -> Picture:
+        typed = " ".join(digits_in(digits))
+        clips = {name: _say(pair, [typed], voice, way)[0] for name, pair in pairs.items()}
+        notes = []
+        for heard in _heard(listener, clips.values()):
+            verdict = "as typed" if heard == typed else "not as typed"
+            notes.append(f"heard as “{heard}”, {verdict}")
+        return clips_picture(clips, notes)
 
     return Explorer(
         draw,
         digits=widgets.Text(digits, description="digits", continuous_update=False),
         voice=menu("voice", voices(listener)),
-        take=menu("search", [("beam", 0), *((f"random draw {n}", n) for n in range(1, 6))], 18),
+        way=menu("search", list(WAYS_TO_SPEAK), 18),
     )
 
 
 def upload_explorer(pair: DualPair, example: Clip) -> Explorer:
-    """Your clip, the digits that the pair hears in it, and those said again in a voice of its own."""
+    """Your clip, the digits that the pair hears in it, and those in a voice of its own."""
 
-    def draw(upload: Any, voice: str) -> Picture:
-        clip, title = example, "an example"
-        if upload:
-            name, content = uploaded(upload)
-            clip, title = clip_from(io.BytesIO(content), name), "your clip"
-            require_short(clip, name)
-        (heard,) = transcribe(pair, [clip])
-        if not 1 <= len(heard.split()) <= MOST_DIGITS:
-            raise DualkitError(f"The model hears “{heard}”, and can say only 1 to {MOST_DIGITS} digits.")
-        clips = {title: tidy(clip), f"said by {voice}": speak(pair, [heard], voice)[0]}
-        return clips_picture(
-            clips, [f"heard as “{_heard(pair, one)}”" for one in (clip, clips[f"said by {voice}"])]
-        )
+    def draw(upload: ChosenFile | None, voice: str) -> Picture:
+        if upload is None:
+            name = title = "an example"
+            clip = example
+        else:
+            name = upload.name
+            title = "your clip, cleaned"
+            clip = clip_from(io.BytesIO(upload.read()), name)
+        (heard,) = transcribe(pair, [clip], names=[name])
+        (spoken,) = speak(pair, [heard], voice)
+        (heard_again,) = _heard(pair, [spoken])
+        clips = {title: tidy(as_heard(pair, clip)), f"said by {voice}": spoken}
+        return clips_picture(clips, [f"heard as “{heard}”", f"heard as “{heard_again}”"])
 
-    upload = widgets.FileUpload(description="your clip", layout={"width": "12em"})
-    return Explorer(draw, upload=upload, voice=menu("voice", voices(pair)))
+    return Explorer(draw, upload=file_input("your clip"), voice=menu("voice", voices(pair)))

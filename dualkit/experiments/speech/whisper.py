@@ -42,7 +42,9 @@ class Whisper:
         return [self._heard(clip) for clip in clips]
 
     def _heard(self, clip: Clip) -> str:
-        samples = extra("soxr", "speech").resample(np.pad(clip, RATE // 4), RATE, 16_000)
+        librosa = extra("librosa", "speech")
+        padded = np.pad(clip, RATE // 4)
+        samples = librosa.resample(padded, orig_sr=RATE, target_sr=16_000)
         features: Any = self.processor(samples, sampling_rate=16_000, return_tensors="pt").input_features
         read, words = self.network.get_encoder()(features), list[str]()
         tokens = self._tokens("".join(["<|startofprev|>", PROMPT, *OPENING]))
