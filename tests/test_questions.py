@@ -10,11 +10,11 @@ import torch
 
 from dualkit import DualkitError
 from dualkit.corpora import Batches, pad
+from dualkit.corpora.codecs import EOS
 from dualkit.experiments import questions as experiment
 from dualkit.models import Architecture, Beam, Sampling, load_pair, save_pair
 from dualkit.objectives import METHODS
-from dualkit.pretrained import hub
-from dualkit.pretrained.passages import sentences_of, windows
+from dualkit.pretrained import Player, hub
 from dualkit.questions import (
     About,
     InPassage,
@@ -23,6 +23,7 @@ from dualkit.questions import (
     ask,
     asking_pair,
     exact_match,
+    find_answer,
     gives_away,
     likely_answers,
     load_xquad,
@@ -31,6 +32,9 @@ from dualkit.questions import (
     word_f1,
     xquad,
 )
+from dualkit.questions.evidence import locate
+from dualkit.questions.reading import first_mention
+from dualkit.retrieval.passages import respell, sentences_of, windows
 from dualkit.training import Bench, Schedule, Stage
 from tests import tiny_pretrained
 from tests.test_devices import DEVICES, place
@@ -110,19 +114,18 @@ def test_the_asker_scores_only_the_question_as_transformers_does(pair, models):
     assert torch.isclose(pair.dual.log_prob(tokens("Bo"), tokens("Who met?")).loss(), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", DEVICES.values())
+@pytest.mark.parametrize("name", [DEVICES["pretend"], DEVICES["cuda"], DEVICES["mps"]])
 def test_made_up_questions_teach_the_answerer_and_leave_the_asker(name, pair, corpus):
     made_up = make_up(pair, corpus.unpaired[1][:2])
     assert [question.passage for question, _ in made_up] == [one.passage for one in corpus.unpaired[1][:2]]
-    device = place(name)[0]
-    batch = Batches(with_made_up(corpus, made_up), pair.tokenizers, 2, 2)[0].to(device)
-    LearnToAnswer(pair.to(device))(batch).loss.backward()
-    assert [any(w.grad is not None for w in one.parameters()) for one in (pair.primal, pair.dual)] == [
-        True,
-        False,
-    ]
-    with torch.no_grad():
-        assert pair.primal.generate(batch.paired[0], Sampling(3, seed=0)).log_prob.isfinite().all()
+    device, surroundings = place(name)
+    with surroundings:
+        batch = Batches(with_made_up(corpus, made_up), pair.tokenizers, 2, 2)[0].to(device)
+        LearnToAnswer(pair.to(device))(batch).loss.backward()
+        assert any(weight.grad is not None for weight in pair.primal.parameters())
+        assert all(weight.grad is None for weight in pair.dual.parameters())
+        with torch.no_grad():
+            assert pair.primal.generate(batch.paired[0], Sampling(3, seed=0)).log_prob.isfinite().all()
 
 
 @pytest.mark.slow
@@ -171,26 +174,95 @@ def test_a_long_passage_is_read_to_its_end_and_the_asker_chooses(pair):
     given = pair.translator("answer").translate(asked)
     fits = [pair.translator("question").log_prob([a], [q])[0] for a, q in zip(given, asked)]
     assert len(asked) == 3 and answer(pair, passage, "Who rang?") == given[fits.index(max(fits))].text
-    assert (
-        ask(pair, passage, "eva lund") == pair.translator("question")(About(passage[-23:], "Eva Lund")).text
-    )
+    assert first_mention(passage, "eva lund") == About(passage[-23:], "Eva Lund")
 
 
 @pytest.mark.parametrize(
     ("use", "passage", "text", "message"),
     [
         (answer, "Al. " * 6000, "Who?", "limit is 20,000"),
-        (answer, "x" * 700, "Who?", "word of over 490"),
         (answer, " ", "Who?", "passage is blank"),
         (answer, PASSAGE, "", "question is blank"),
         (answer, PASSAGE, "Who? " * 99, "limit is 300"),
         (ask, PASSAGE, "Eva", "does not stand"),
     ],
-    ids=["long", "one word", "no passage", "no question", "long question", "absent"],
+    ids=["long", "no passage", "no question", "long question", "absent"],
 )
 def test_bad_input_is_refused(use, passage, text, message, pair):
     with pytest.raises(DualkitError, match=message):
         use(pair, passage, text)
+
+
+def answerer_that_writes(wish, models, monkeypatch):
+    """A pair whose answerer would write `wish`, token by token, if it were left free."""
+    pair = asking_pair(models[1], models[1])
+    wished = pair.primal.tokenizer.encode(wish)
+    step = Player.step
+
+    def wishful_step(player, encoded, previous, state):
+        written = state[0].shape[2] if state else 0  # the length of the cached keys
+        log_probs, state = step(player, encoded, previous, state)
+        log_probs[:, wished[written] if written < len(wished) else EOS] += 100
+        return log_probs, state
+
+    monkeypatch.setattr(Player, "step", wishful_step)
+    return pair
+
+
+LONG_ANSWER = "Ida met Bo and " * 14 + "Al"
+
+
+@pytest.mark.parametrize(
+    ("wish", "spelled"),
+    [
+        ("São Lund", "São Lund"),
+        ("São Lund", "Sa\u0303o\n  Lund"),
+        ("Eva Lu", "Eva Lund"),
+        (LONG_ANSWER, LONG_ANSWER),
+    ],
+    ids=["a letter that it lacks", "as typed", "a whole word", "past 32 tokens"],
+)
+def test_a_written_answer_is_a_whole_piece_of_the_passage(wish, spelled, models, monkeypatch):
+    pair = answerer_that_writes(wish, models, monkeypatch)
+    passage = f"Who rang?\n\nThen {spelled} rang in 1900."
+    found = find_answer(pair, passage, "Who rang?")
+    assert found.text == passage[found.start : found.end] == spelled
+    assert found.evidence.startswith("Then")
+
+
+def test_an_answer_past_the_asked_limit_is_refused_and_never_cut(models, monkeypatch):
+    pair = answerer_that_writes(LONG_ANSWER, models, monkeypatch)
+    with pytest.raises(DualkitError, match="limit of 20 tokens"):
+        find_answer(pair, f"Then {LONG_ANSWER} rang.", "Who rang?", most_tokens=20)
+
+
+@pytest.mark.parametrize("name", [DEVICES["pretend"], DEVICES["cuda"]])
+@pytest.mark.parametrize("weight", [0, 0.5])
+def test_even_a_random_answerer_only_copies(weight, name, models):
+    device, surroundings = place(name)
+    with surroundings:
+        pair = asking_pair(models[1], models[1]).to(device)
+        for passage in ("Zoë met 東京 (12%).", "?", "Al"):
+            given = answer(pair, passage, "Who?", weight)
+            assert given and given in passage
+
+
+def test_the_evidence_is_the_mention_that_the_answerer_relies_on(pair, monkeypatch):
+    def sure_if_told_of_the_death(translator, questions, answers):
+        return [0.0 if "died in Paris" in one.passage else -5.0 for one in questions]
+
+    monkeypatch.setattr(type(pair.translator("answer")), "log_prob", sure_if_told_of_the_death)
+    window = "Ida is Parisian. Ida was born in Paris. She died in Paris. Paris mourned."
+    place = locate(pair, "Where did Ida die?", "Paris", window)
+    assert place.start == window.index("died in Paris") + len("died in ")
+
+
+def test_a_word_longer_than_a_window_is_cut_and_loses_nothing():
+    assert windows(f"a b c {'é' * 12} d", 10) == ["a b c", "é" * 5, "é" * 5, "éé d"]
+
+
+def test_a_question_gets_the_letters_of_its_passage():
+    assert respell("Is s⁇o paulo's ⁇ big?", "São Paulo, 東京, 大阪") == "Is São paulo's ⁇ big?"
 
 
 def test_the_measures_by_hand():

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 import sys
+import textwrap
 import zlib
 
 import numpy as np
@@ -11,6 +13,7 @@ import torch
 
 from dualkit import DualkitError
 from dualkit.experiments import search as experiment
+from dualkit.files import NOTEBOOKS
 from dualkit.pretrained import hub
 from dualkit.retrieval import (
     BM25,
@@ -23,8 +26,11 @@ from dualkit.retrieval import (
     load_selqa,
     rankers,
     reciprocal_rank,
+    searching,
     selqa,
 )
+from dualkit.retrieval.notes import read_notes
+from dualkit.retrieval.shortlist import Shortlister
 from dualkit.training import Schedule, train
 from dualkit.visuals import search as figures
 from tests import tiny_pretrained
@@ -66,6 +72,45 @@ def test_bm25_is_the_formula_written_out():
 
     assert BM25(PASSAGES, 1.2, 0.5)(QUERY) == pytest.approx([term(2, 1, 3) + term(1, 1, 3), term(2, 2, 5), 0])
     assert load_ranker("bm25")("the", PASSAGES) == load_ranker("bm25")("red", ["", "a", "?"]) == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("query", "wrong", "right"),
+    [
+        ("vitamin C", "Vitamin D is in fish.", "Vitamin C is in fruit."),
+        ("vitamin a", "Vitamin D is a hormone.", "Vitamin A is in most carrots."),
+        ("platform 7", "Platform 9 is shut.", "Platform 7 is shut."),
+        ("version 3.12", "Version 12.3 is out.", "Version 3.12 is out."),
+        ("C++", "We use C.", "We use C++."),
+        ("C#", "We use C++.", "We use C#."),
+        ("IT desk", "The HR desk.", "The IT desk."),
+        ("Ida", "Bo’s boat.", "Ida’s boat."),
+        ("東京", "京東の店です。", "私は東京に住む。"),
+        ("भाषा", "भूषा", "हिन्दी भाषा"),
+        ("café", "A cab.", "A cafe\u0301."),
+    ],
+)
+def test_bm25_tells_short_and_common_words_apart(query, wrong, right):
+    scores = BM25([wrong, right])(query)
+    assert scores[1] > scores[0]
+
+
+def test_an_index_counts_passages_and_not_their_windows(monkeypatch):
+    monkeypatch.setattr(searching, "MOST_PASSAGES", 3)
+    long = " ".join(f"red {n}" for n in range(200))
+    index = Index([long, *PASSAGES[:2]])
+    assert len(index.passages) > 3
+    assert len(index.search("red", "bm25", count=9)) == 3
+    with pytest.raises(DualkitError, match="1 to 3 passages, not 4"):
+        Index([long, *PASSAGES])
+
+
+def test_a_shortlist_has_the_match_and_keeps_to_its_tokens():
+    shortlister = Shortlister([*(f"Cats nap {n}." for n in range(50)), "Red boats sail."])
+    chosen = shortlister.shortlist("Red boats", tokens=60)
+    assert chosen[0] == "Red boats sail."
+    assert 30 < sum(map(len, shortlister.matcher.pieces(chosen))) <= 60
+    assert len(shortlister.shortlist("Red boats", tokens=10_000)) == 51
 
 
 def test_a_vector_is_the_mean_of_the_encoders_states_whatever_its_batch(models):
@@ -165,36 +210,50 @@ def test_the_experiment_measures_what_load_ranker_does(files, models, tmp_path, 
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
-def test_a_text_file_as_people_save_it(encoding, end):
-    content = end.join(["Café", "", "Red boats", "sail. Cats nap.", "- kites", "- rain"]).encode(encoding)
-    assert figures.sentences_in("a.txt", content) == [
-        "Café",
-        "Red boats sail.",
-        "Cats nap.",
-        "- kites",
-        "- rain",
+def test_notes_as_people_save_them(encoding, end):
+    lines = ["# Café", "buy milk", "call Dr. Lund", "Boats sail. Cats nap.", "", "- kites", "2. rain", "---"]
+    expected = ["Café", "buy milk", "call Dr. Lund", "Boats sail.", "Cats nap.", "kites", "rain"]
+    assert read_notes("a.txt", end.join(lines).encode(encoding)) == expected
+
+
+@pytest.mark.parametrize("width", [45, 60, 72])
+def test_wrapped_prose_gives_its_sentences(width):
+    sentences = [
+        "The first boat of the day leaves the pier at seven in the morning, if there is no fog.",
+        "It brings coal and letters to the three keepers, who have lived on the rock for years.",
     ]
+    assert read_notes("a.txt", textwrap.fill(" ".join(sentences), width).encode()) == sentences
 
 
-def test_the_widget_searches_an_upload_as_text_and_names_a_bad_one():
+def test_many_lines_with_no_full_stop_stay_apart():
+    lines = [f"order number {n} is to be sent by the end of the week" for n in range(600)]
+    assert read_notes("a.txt", "\n".join(lines).encode()) == lines
+
+
+def test_the_widget_searches_a_file_as_text_and_names_a_bad_one(tmp_path):
     explorer = figures.search_explorer(Index(PASSAGES), QUERY)
 
-    def upload(name, content):
-        file = {
-            "name": name,
-            "type": "",
-            "size": len(content),
-            "last_modified": 0,
-            "content": memoryview(content),
-        }
-        explorer.controls["upload"].set_state({"value": [file]})
+    def choose(name, content):
+        (tmp_path / name).write_bytes(content)
+        explorer.controls["upload"].path.value = str(tmp_path / name)
         return explorer.view.value
 
-    assert "&lt;b&gt;Ice&lt;/b&gt; costs $x^$." in upload("mine.txt", b"<b>Ice</b> costs $x^$.")
-    assert "&lt;b&gt; has no text" in upload("<b>", b" ") and "the limit is 400" in upload(
-        "big", b"a " * 10**6
-    )
-    assert {"lesson 1", "lesson 15"} < set(figures.lesson_sentences().values())
+    assert "&lt;b&gt;Ice&lt;/b&gt; costs $x^$." in choose("mine.txt", b"<b>Ice</b> costs $x^$.")
+    with_address = choose("links.txt", b"See https://example.org/?Q=" + b"a1" * 900 + b" for boats.")
+    assert "among 1 passage" in with_address and "… for boats." in with_address
+    assert "blank.txt has no text" in choose("blank.txt", b" ")
+    assert "the limit is 400,000" in choose("big.txt", b"a " * 10**6)
+    assert "the limit is 10,000" in choose("lines.txt", b"a\n" * 10_001)
+    refusal = choose("paper", b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
+    assert "PDF" in refusal and "--encoding" not in refusal
+
+
+def test_the_search_that_the_lesson_suggests_cannot_find_its_own_instruction():
+    source = (NOTEBOOKS / "source" / "18_search.py").read_text(encoding="utf-8")
+    (suggested,) = re.findall(r"Choose the lessons, ask .(.+?)\?", source)
+    sentences = figures.lesson_sentences()
+    assert {"lesson 1", "lesson 18"} < set(sentences.values())
+    assert not any(suggested in sentence for sentence in sentences)
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):

@@ -16,10 +16,12 @@ from torch import Tensor
 
 from dualkit.evaluation import Run, bootstrap_over_seeds, gain_metrics
 from dualkit.experiments.records import Result
+from dualkit.extras import extra
 from dualkit.formats import stored
 from dualkit.kept import kept, slug
 from dualkit.pretrained import hub
 from dualkit.retrieval import BM25, Collection, Matcher, Matching, both_ways, load_selqa, reciprocal_rank
+from dualkit.retrieval.keywords import Tokenize, terms_of
 from dualkit.retrieval.rankers import stock_matcher, stock_suggester
 from dualkit.retrieval.searching import SHORTLIST
 from dualkit.retrieval.suggester import PROMPT
@@ -32,10 +34,19 @@ KEYWORDS = ((1.5, 0.75), (0.9, 0.4), (0.4, 0.2))  # k1 and b
 TO_TUNE_ON = 800  # development sentences that get suggestions
 CONTROL, SUGGESTED, CHOSEN = "matcher, on stretches", "matcher, on suggestions", "matcher, on chosen ones"
 EXPANDED, EXPANDED_BY_CHOSEN = "bm25, with suggestions", "bm25, with chosen ones"
+ALL_WORDS = "bm25, all words"  # as `load_ranker` has it; the others have `standard_terms`
 RIVALS = {"dual": ("matcher", "suggester"), SUGGESTED: (CONTROL, "matcher"), CHOSEN: (CONTROL, "matcher")}
 
 Table = NDArray[np.float64]  # scores, [questions, passages]
 Ranks = dict[str, list[float]]  # each question's reciprocal rank, by setting
+
+
+def standard_terms(texts: Sequence[str]) -> list[list[str]]:
+    """The usual baseline's terms: stems, without stop words and words of one character."""
+    stemmer = extra("Stemmer", "search").Stemmer("english")
+    return extra("bm25s", "search").tokenize(
+        list(texts), stopwords="en", stemmer=stemmer, return_ids=False, show_progress=False
+    )
 
 
 class Part:
@@ -100,11 +111,17 @@ class Part:
             ALL: [reciprocal_rank(t, q.answers) for q, _, t in rows],
         }
 
-    def by_keywords(self, knobs: Sequence[float], added: Sequence[tuple[str, int]] = ()) -> Ranks:
+    def by_keywords(
+        self,
+        knobs: tuple[float, float],
+        added: Sequence[tuple[str, int]] = (),
+        tokenize: Tokenize = standard_terms,
+    ) -> Ranks:
         texts = list(self.passages)
         for query, place in added:
             texts[place] += f" {query}"
-        return self.ranks(np.stack([*map(BM25(texts, *knobs), self.queries)]).astype(float))
+        index = BM25(texts, *knobs, tokenize=tokenize)
+        return self.ranks(np.stack([index(query) for query in self.queries]).astype(float))
 
     def by_both(self, suggested: Table, weight: float) -> Ranks:
         """Among all sentences, only the matcher's shortlist is put in a new order."""
@@ -139,6 +156,7 @@ def search(folder: Path) -> Result:
     asked = dev.suggested((one.section for one in dev.questions), "sections")
     tuning: dict[str, dict[Any, float]] = {  # each choice's MRR, or for the weight its likelihood
         "bm25": {knobs: fmean(dev.by_keywords(knobs)[SECTION]) for knobs in KEYWORDS},
+        ALL_WORDS: {knobs: fmean(dev.by_keywords(knobs, tokenize=terms_of)[SECTION]) for knobs in KEYWORDS},
         "dual": {weight: dev.likelihood(asked, weight) for weight in WEIGHTS},
     }
     for method in (CONTROL, SUGGESTED, CHOSEN):
@@ -149,6 +167,7 @@ def search(folder: Path) -> Result:
     asked = test.suggested(np.argsort(test.matched)[:, -SHORTLIST:], "shortlists", asked)
     untrained: dict[str, Callable[[], Ranks]] = {
         "bm25": lambda: test.by_keywords(best["bm25"]),
+        ALL_WORDS: lambda: test.by_keywords(best[ALL_WORDS], tokenize=terms_of),
         "matcher": lambda: test.ranks(test.matched),
         "suggester": lambda: test.by_both(asked, 1.0),
         "dual": lambda: test.by_both(asked, best["dual"]),
@@ -194,7 +213,9 @@ def runs_of(trials: dict[str, dict[int, dict[str, Any]]]) -> list[Run]:
 
 def round_trips(part: Part) -> list[Run]:
     """Are the suggestions that the matcher chose better ones? BM25, which had no say, tries them."""
-    started, keywords, chosen = time.perf_counter(), BM25(part.passages), set(part.chosen)
+    started = time.perf_counter()
+    keywords = BM25(part.passages, tokenize=standard_terms)
+    chosen = set(part.chosen)
     found = {one: keywords(one[0]).argmax() == one[1] for one in part.suggestions}
     groups = {"all": found.keys(), "chosen": chosen, "dropped": found.keys() - chosen}
     return [

@@ -1,20 +1,27 @@
-"""Asking and answering about a passage of any length, and making up pairs from passages alone."""
+"""Asking and answering about a passage of any length."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from dualkit.corpora import Pair
-from dualkit.errors import DualkitError
-from dualkit.models import Beam, DualInference, DualPair, Search
-from dualkit.pretrained.passages import require_short, sentences_of, windows
+from dualkit.errors import DualkitError, require_positive
+from dualkit.models import DualInference, DualPair, Greedy, Search
 from dualkit.questions.about import LONGEST, WINDOW, About
-from dualkit.questions.measures import word_f1
+from dualkit.questions.copying import CopyingBeam
+from dualkit.questions.evidence import as_typed, locate, sentence_around
+from dualkit.questions.writer import Writer
+from dualkit.retrieval.passages import Span, require_short, respell, sentence_spans, window_spans
+from dualkit.retrieval.shortlist import Shortlister
 from dualkit.text import normalize
 
-NAME = r"[A-Z][\w'’-]+(?: (?:of |de |the )*[A-Z][\w'’-]+)*"
-NUMBER = r"\$?\d(?:[\d,.–-]*\d)?%?(?: million| billion)?(?!\w)"
-LONGEST_ANSWER = 5  # words, of a likely one
+LONGEST_QUESTION = 48  # tokens that `ask` writes; XQuAD's longest question has 37
+
+
+class Answer(NamedTuple):
+    text: str  # as the passage spells it: passage[start:end]
+    start: int
+    end: int
+    evidence: str  # the sentence in which it stands
 
 
 def _checked(passage: str, text: str, what: str) -> str:
@@ -27,48 +34,94 @@ def _checked(passage: str, text: str, what: str) -> str:
 
 
 def answer(pair: DualPair, passage: str, question: str, weight: float = 0.0) -> str:
-    """With a `weight`, by dual inference.
+    """The piece of the passage that answers the question. With a `weight`, by dual inference."""
+    return find_answer(pair, passage, question, weight).text
 
-    A long passage is read in windows. Every window gives some answer, and surely too. So the asker decides:
-    it is the one that makes this very question the likeliest.
+
+def find_answer(
+    pair: DualPair,
+    passage: str,
+    question: str,
+    weight: float = 0.0,
+    *,
+    most_windows: int | None = None,
+    most_tokens: int | None = None,
+) -> Answer:
+    """The answer, with its place in the passage and the sentence that it comes from.
+
+    A long passage is read in windows: all of them, or the `most_windows` that a quick
+    search finds most promising. Every window gives some answer, and surely too. So the
+    asker decides: it is the one that makes this very question the likeliest.
+
+    Both limits are there to save time. An answer that runs past `most_tokens` is refused.
     """
     question = _checked(passage, question, "question")
-    asked = [About(part, question) for part in windows(passage, WINDOW)]
-    answerer = DualInference(pair, "answer", weight) if weight else pair.translator("answer")
-    found: list[Any] = answerer.translate(asked, Beam(3))  # type: ignore[arg-type]
-    fits = pair.translator("question").log_prob(found, asked) if len(found) > 1 else [0.0]
-    return found[fits.index(max(fits))].text
+    text = normalize(passage)
+    windows = _windows_to_read(text, question, most_windows)
+    asked = [About(window.of(text), question) for window in windows]
+    answers: list[Any]
+    if weight:
+        search = CopyingBeam(3, max_length=most_tokens)
+        answers = DualInference(pair, "answer", weight).translate(asked, search)  # type: ignore[arg-type]
+    else:
+        search = CopyingBeam(1, max_length=most_tokens)
+        answers = pair.translator("answer").translate(asked, search)
+
+    best = 0
+    if len(answers) > 1:
+        log_probs = pair.translator("question").log_prob(answers, asked)
+        best = log_probs.index(max(log_probs))
+    window = windows[best]
+    piece = answers[best].text
+    _require_whole(pair, piece, most_tokens)
+
+    in_window = locate(pair, question, piece, window.of(text))
+    place = Span(window.start + in_window.start, window.start + in_window.end)
+    evidence = sentence_around(place, sentence_spans(text))
+    if len(evidence.of(text)) > WINDOW:  # a text with no full stops
+        evidence = window
+    start, end = as_typed(place, passage)
+    return Answer(passage[start:end], start, end, evidence.of(text))
+
+
+def _windows_to_read(text: str, question: str, most_windows: int | None) -> list[Span]:
+    windows = window_spans(text, WINDOW)
+    if most_windows is None or len(windows) <= most_windows:
+        return windows
+    require_positive(most_windows=most_windows)
+    order = Shortlister([window.of(text) for window in windows]).order(question)
+    return [windows[place] for place in order[:most_windows]]
+
+
+def _require_whole(pair: DualPair, piece: str, most_tokens: int | None) -> None:
+    """An answerer that points takes no time over a long answer, and so has no limit."""
+    if most_tokens is None or not isinstance(pair.primal, Writer):
+        return
+    if len(pair.primal.tokenizer.encode(piece)) >= most_tokens:
+        raise DualkitError(
+            f"The answer that starts {piece[:40]!r} reaches the limit of {most_tokens} "
+            "tokens. Ask for less, or call `questions.answer`, which has no limit."
+        )
+
+
+def first_mention(passage: str, wanted: str) -> About:
+    """The first sentence in which `wanted` stands, and its spelling there."""
+    wanted = _checked(passage, wanted, "answer")
+    text = normalize(passage)
+    for pattern in (rf"(?<!\w){re.escape(wanted)}(?!\w)", f"(?i){re.escape(wanted)}"):
+        for match in re.finditer(pattern, text):
+            place = Span(*match.span())
+            sentences = (one for one in sentence_spans(text) if len(one.of(text).encode()) <= WINDOW)
+            for context in (*sentences, *window_spans(text, WINDOW)):
+                if context.holds(place):
+                    return About(context.of(text), match[0])
+    raise DualkitError(f"{wanted[:40]!r} does not stand in the passage. Copy the answer from it.")
 
 
 def ask(pair: DualPair, passage: str, wanted: str, search: Search | None = None) -> str:
     """A question to which `wanted` is the answer. It is about the first sentence where that stands."""
-    wanted = _checked(passage, wanted, "answer")
-    parts = [part for text in (*sentences_of(passage), passage) for part in windows(text, WINDOW)]
-    for pattern in (rf"(?<!\w){re.escape(wanted)}(?!\w)", f"(?i){re.escape(wanted)}"):
-        for part in parts:
-            if found := re.search(pattern, part):
-                return pair.translator("question")(About(part, found[0]), search).text
-    raise DualkitError(f"{wanted[:40]!r} does not stand in the passage. Copy the answer from it.")
-
-
-def likely_answers(sentence: str) -> list[About]:
-    """What one might ask for, by rule: numbers, names, and some words after "the", "a" or a preposition."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as SMALL
-
-    word = rf"(?!(?:{'|'.join(sorted(SMALL))})\b|\w+ed\b)[a-z][\w-]+\b"
-    phrase = rf"\b(?:the|an?|of|by|in|with|as|for|from|on) ({word}(?: (?:of |and )?{word})+)(?! [A-Z])"
-    sentence = normalize(sentence)
-    names = [one[0] for one in re.finditer(rf"\b{NAME}", sentence) if one.start() or " " in one[0]]
-    found = [*re.findall(rf"(?<![\w.,–-]){NUMBER}", sentence), *names, *re.findall(phrase, sentence)]
-    return [About(sentence, text) for text in dict.fromkeys(found) if len(text.split()) <= LONGEST_ANSWER]
-
-
-def make_up(pair: DualPair, answers: Sequence[About], search: Search | None = None) -> list[Pair]:
-    """Each answer with the question that the asker writes for it."""
-    return list(zip(pair.translator("question").translate(answers, search), answers))
-
-
-def round_trip(pair: DualPair, examples: Sequence[Pair]) -> list[float]:
-    """For each question and its answer, the F1 of what the answerer says. At 100 it came back whole."""
-    given = pair.translator("answer").translate([question for question, _ in examples])
-    return [word_f1(back.text, wanted.text) for back, (_, wanted) in zip(given, examples)]
+    mention = first_mention(passage, wanted)
+    search = search or Greedy()
+    search = replace(search, max_length=search.max_length or LONGEST_QUESTION)
+    question = pair.translator("question")(mention, search)
+    return respell(question.text, mention.passage)

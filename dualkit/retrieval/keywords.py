@@ -1,29 +1,71 @@
-"""BM25, the baseline of all search: a passage scores by the query's words that it has, rare ones most."""
+"""BM25, the baseline of search: a passage scores by the query's words, rare ones most."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from dualkit.extras import extra
 
+Tokenize = Callable[[Sequence[str]], list[list[str]]]  # from texts to their terms
 
-def _stems(texts: Sequence[str]) -> list[list[str]]:
+# These scripts put no spaces between words, so each of their characters is a word.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = regex.compile(
+    rf"""
+    {_UNSPACED}
+    | [\w--{_UNSPACED}--_]+
+      (?: '[a-z]+ | (?<=\d) [.,] \d+ )*  # Ida's, 3.14, 1,000
+      (?: (?: \++ | \# ) (?!\w) )?       # C++, C#
+    | [\p{{Sc}}\p{{So}}%]                # €, ©, an emoji
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+def terms_of(texts: Sequence[str]) -> list[list[str]]:
+    """What BM25 counts in each text: the stem of every word, however short or common.
+
+    There is no list of stop words, which would lose "vitamin A", "IT" and "The Who".
+    A common word counts for little anyway.
+    """
     stemmer = extra("Stemmer", "search").Stemmer("english")
-    tokenize = extra("bm25s", "search").tokenize
-    return tokenize(list(texts), stopwords="en", stemmer=stemmer, return_ids=False, show_progress=False)
+    terms = []
+    for text in texts:
+        folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+        stems = stemmer.stemWords(_WORD.findall(folded))
+        # One character takes its meaning from the word before it. So the two are also
+        # a term together, and the "a" of "vitamin a" is not that of "a hormone".
+        joined = [f"{before} {stem}" for before, stem in pairwise(stems) if len(stem) == 1]
+        terms.append(stems + joined)
+    return terms
 
 
 class BM25:
     """An index of `passages`. `k1` says how much a repeated word counts, and `b` what length costs."""
 
-    def __init__(self, passages: Sequence[str], k1: float = 0.9, b: float = 0.4) -> None:
-        self.size, self._index, stems = len(passages), None, _stems(passages)
-        if any(stems):
+    def __init__(
+        self,
+        passages: Sequence[str],
+        k1: float = 0.9,
+        b: float = 0.4,
+        *,
+        tokenize: Tokenize = terms_of,
+    ) -> None:
+        self.size = len(passages)
+        self.tokenize = tokenize
+        self._index = None
+        terms = tokenize(passages)
+        if any(terms):
             self._index = extra("bm25s", "search").BM25(k1=k1, b=b)
-            self._index.index(stems, show_progress=False)
+            self._index.index(terms, show_progress=False)
 
     def __call__(self, query: str) -> NDArray[np.float32]:
         """A score for each passage: 0 if it has none of the query's words."""
-        (stems,) = _stems([query])
-        return self._index.get_scores(stems) if stems and self._index else np.zeros(self.size, np.float32)
+        (terms,) = self.tokenize([query])
+        if not terms or not self._index:
+            return np.zeros(self.size, np.float32)
+        return self._index.get_scores(terms)

@@ -11,6 +11,7 @@ from dualkit.corpora.codecs import EOS, FIRST, SPECIAL_PIECES, Codec
 from dualkit.models.layers import evaluating
 from dualkit.objectives import Objective, Outcome
 from dualkit.pretrained import hub
+from dualkit.retrieval.padding import batches_by_length
 from dualkit.text import normalize
 
 SHARPNESS = 20  # what the encoder was trained with
@@ -54,10 +55,10 @@ class Matcher(nn.Module):
         """[texts, size], on the CPU."""
         rows = self.codec.encode_all(self.pieces(texts)) if len(texts) else []
         found = torch.zeros(len(rows), self.network.config.hidden_size, device="cpu")
-        order = sorted(range(len(rows)), key=lambda n: len(rows[n]))
         with evaluating(self):
-            for batch in (order[start : start + 32] for start in range(0, len(order), 32)):
-                found[batch] = self(pad([rows[n] for n in batch], self.network.device)).float().cpu()
+            for batch in batches_by_length([len(row) for row in rows], size=32):
+                tokens = pad([rows[n] for n in batch], self.network.device)
+                found[batch] = self(tokens).float().cpu()
         return found
 
     def log_probs(self, queries: Sequence[str], index: Tensor) -> Tensor:

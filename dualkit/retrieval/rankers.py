@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualkit.errors import DualkitError, require_one_of
-from dualkit.pretrained.passages import windows
 from dualkit.retrieval.keywords import BM25
 from dualkit.retrieval.matcher import SHARPNESS, Matcher
+from dualkit.retrieval.passages import require_short, windows
 from dualkit.retrieval.suggester import Suggester
 from dualkit.training import choose_device
 
@@ -61,6 +61,8 @@ def load_ranker(name: str) -> Ranker:
         require_texts(passages)
         if name == "bm25":
             return BM25(passages)(query).tolist()
+        for passage in passages:
+            require_short(passage)
         split = [windows(passage, WINDOW) for passage in passages]
         parts = [part for some in split for part in some]
         matched = SHARPNESS * matcher.vectors(parts) @ matcher.vectors([query])[0] if matcher else None

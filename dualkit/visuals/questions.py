@@ -8,15 +8,21 @@ from matplotlib.patches import Rectangle
 from dualkit.corpora import Pair
 from dualkit.models import DualPair, Sampling
 from dualkit.models.layers import evaluating
-from dualkit.pretrained.passages import sentences_of, windows
-from dualkit.questions import About, answer, ask, gives_away, word_f1
+from dualkit.questions import About, Answer, ask, find_answer, gives_away, word_f1
 from dualkit.questions.about import WINDOW
+from dualkit.questions.reading import first_mention
+from dualkit.retrieval.passages import window_spans, windows
+from dualkit.text import normalize
 from dualkit.visuals.canvas import Canvas
 from dualkit.visuals.controls import menu, text_box
 from dualkit.visuals.display import Picture
 from dualkit.visuals.lines import Line, lines_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, panels, styled
 from dualkit.visuals.widgets import Explorer
+
+# These bound a widget's work, so that it answers in seconds.
+MOST_WINDOWS = 3
+MOST_TOKENS = 56  # of an answer: about forty words
 
 
 @styled
@@ -41,10 +47,11 @@ def asking_diagram() -> Picture:
 @styled
 def windows_picture(passage: str) -> Picture:
     """Where each window lies in the passage."""
-    parts, whole, start = windows(passage, WINDOW), " ".join(passage.split()), -1
+    whole = normalize(passage)
+    parts = window_spans(whole, WINDOW)
     figure, (axes,) = panels(7.2, 1.1 + 0.3 * len(parts))
-    for n, part in enumerate(parts, start=1):
-        axes.barh(n, len(part), 0.6, start := whole.index(part, start + 1), color=BLUE)
+    for number, (start, end) in enumerate(parts, start=1):
+        axes.barh(number, end - start, height=0.6, left=start, color=BLUE)
     axes.set(
         title="A long passage is read in windows that overlap", xlabel="place in the passage, in characters"
     )
@@ -54,24 +61,28 @@ def windows_picture(passage: str) -> Picture:
     )
 
 
-def _where(passage: str, text: str) -> str:
-    """The first sentence that has the text."""
-    return next((one for one in sentences_of(passage) if text.lower() in one.lower()), "")
+def _find_quickly(pair: DualPair, passage: str, question: str) -> Answer:
+    return find_answer(pair, passage, question, most_windows=MOST_WINDOWS, most_tokens=MOST_TOKENS)
 
 
 def _read_in(passage: str) -> str:
+    words = f"{len(passage.split()):,} words"
     count = len(windows(passage, WINDOW))
-    return f"{len(passage.split()):,} words, read in {count} window{'s' * (count != 1)}"
+    if count > MOST_WINDOWS:
+        return f"{words}, read in the {MOST_WINDOWS} most promising of {count} windows"
+    return f"{words}, read in {count} {'window' if count == 1 else 'windows'}"
 
 
 def answering_explorer(pair: DualPair, passage: str, question: str) -> Explorer:
     """Paste a passage, and ask about it."""
 
     def draw(passage: str, question: str) -> Picture:
-        given = answer(pair, passage, question)
-        where = _where(passage, given)
-        place = Line("it stands in", where) if where else Line("beware", "It is not in the passage.", RED)
-        lines = [Line("question", question, BLUE), Line("answer", given, ORANGE), place]
+        found = _find_quickly(pair, passage, question)
+        lines = [
+            Line("question", question, BLUE),
+            Line("answer", found.text, ORANGE),
+            Line("it stands in", found.evidence),
+        ]
         return lines_picture(f"Answering ({_read_in(passage)})", lines)
 
     return Explorer(draw, passage=text_box("passage", passage, 5), question=text_box("question", question))
@@ -81,11 +92,16 @@ def asking_explorer(pair: DualPair, passage: str, wanted: str) -> Explorer:
     """Paste a passage and copy an answer from it. A question is made for it, and answered back."""
 
     def draw(passage: str, wanted: str, take: int) -> Picture:
-        question = ask(pair, passage, wanted, Sampling(1, 0.8, take) if take else None)
-        back = answer(pair, passage, question)
+        search = Sampling(count=1, temperature=0.8, seed=take) if take else None
+        question = ask(pair, passage, wanted, search)
+        back = _find_quickly(pair, passage, question).text
         f1 = word_f1(back, wanted)
-        lines = [Line("answer", wanted, ORANGE), Line("its question", question, BLUE)]
-        lines.append(Line("answered back", f"{back}  (F1 {f1:.0f})", GREEN if f1 >= 50 else RED))
+        lines = [
+            Line("answer", wanted, ORANGE),
+            Line("its sentence", first_mention(passage, wanted).passage),
+            Line("its question", question, BLUE),
+            Line("answered back", f"{back}  (F1 {f1:.0f})", GREEN if f1 >= 50 else RED),
+        ]
         return lines_picture(f"Asking ({_read_in(passage)})", lines)
 
     takes = [("greedy", 0), *((f"random draw {n}", n) for n in range(1, 6))]

@@ -2,9 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -14,19 +13,29 @@ from numpy.typing import ArrayLike
 from dualkit.corpora import pad
 from dualkit.errors import DualkitError
 from dualkit.models.layers import evaluating
-from dualkit.pretrained.passages import sentences_of
-from dualkit.readers.containers import File
-from dualkit.readers.decoding import decode, split_lines
 from dualkit.retrieval import RANKERS, Index, Suggester
+from dualkit.retrieval.notes import read_notes
+from dualkit.retrieval.passages import sentences_of, windows
+from dualkit.retrieval.rankers import require_query
+from dualkit.retrieval.shortlist import Shortlister
 from dualkit.teaching.notebook_files import lessons, read_notebook
 from dualkit.visuals.canvas import Canvas
-from dualkit.visuals.controls import menu, text_box, upload_button, uploaded
+from dualkit.visuals.controls import file_input, menu, text_box
 from dualkit.visuals.display import Picture
+from dualkit.visuals.file_input import ChosenFile
 from dualkit.visuals.lines import Line, lines_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, RED, panels, styled
 from dualkit.visuals.widgets import Explorer
 
-MOST_BYTES = 400_000  # of a file to search
+# These bound what the models read for one search, so that the widget answers in seconds.
+SHORTLIST_TOKENS = 1000  # some forty sentences
+LONGEST_PASSAGE = 300  # bytes; a longer sentence is searched in windows
+LONGEST_QUERY = 150  # bytes
+
+HITS = 3
+EXAMPLE = "the example"
+LESSONS = "the lessons"
+YOUR_FILE = "your file"
 
 
 @styled
@@ -127,45 +136,92 @@ def lesson_sentences() -> dict[str, str]:
     return found
 
 
-def sentences_in(name: str, content: bytes) -> list[str]:
-    """Of a text file. A blank line ends a sentence too, and so does an item of a list."""
-    if len(content) > MOST_BYTES:
-        raise DualkitError(f"{name} has {len(content) // 1000:,} kB, and the limit is {MOST_BYTES // 1000}.")
-    paragraphs = re.split(r"\n\s*\n|\n(?=\s*[-*•] )", "\n".join(split_lines(decode(File(name, content))[0])))
-    if not (found := [sentence for paragraph in paragraphs for sentence in sentences_of(paragraph)]):
-        raise DualkitError(f"{name} has no text.")
-    return found
+def _with_short_addresses(passage: str) -> str:
+    """A long web address would fill several windows, and part the words around it."""
+    return re.sub(r"((?:https?://|www\.)\S{60})\S{20,}", r"\1…", passage)
+
+
+class Searched:
+    """Passages for the widget to search, each with a label if it has one."""
+
+    def __init__(self, labels: Mapping[str, str]) -> None:
+        self.size = len(labels)
+        self.labels = {
+            window: label
+            for passage, label in labels.items()
+            for window in windows(_with_short_addresses(passage), LONGEST_PASSAGE)
+        }
+        self.shortlister = Shortlister(list(self.labels))
+
+    def by_words(self, query: str) -> list[str]:
+        """BM25 is quick enough to rank them all."""
+        scores = self.shortlister.keywords(query)
+        best = np.argsort(-scores, kind="stable")[:HITS]
+        return [self.shortlister.passages[place] for place in best if scores[place] > 0]
+
+    def picture(self, query: str, ranker: str) -> Picture:
+        """The best passages, and queries for the first."""
+        shortlist = self.shortlister.shortlist(query, SHORTLIST_TOKENS)
+        among = f"{self.size:,} {'passage' if self.size == 1 else 'passages'}"
+        if ranker == "bm25":
+            hits = self.by_words(query)
+            if not hits:
+                nothing = Line("nothing", "No passage has any of those words.")
+                return lines_picture(f"By bm25, among {among}", [Line("query", query, BLUE), nothing])
+            index = Index([*hits, *shortlist])
+        else:
+            index = Index(shortlist)
+            hits = [hit.text for hit in index.search(query, ranker, HITS)]
+            if len(shortlist) < len(self.labels):
+                among = f"a shortlist of {len(shortlist)} from {among}"
+
+        lines = [Line("query", query, BLUE)]
+        for rank, hit in enumerate(hits, start=1):
+            lines.append(Line(self.labels[hit] or f"number {rank}", hit, ORANGE))
+        for suggestion in index.suggest(hits[0], count=4)[:2]:
+            lines.append(Line("ask the first", suggestion.text, BLUE))
+        return lines_picture(f"By {ranker}, among {among}", lines)
+
+
+def _require_short_query(query: str) -> None:
+    if len(query.encode()) > LONGEST_QUERY:
+        raise DualkitError(
+            f"The query has {len(query.encode()):,} bytes, and this widget's limit is "
+            f"{LONGEST_QUERY}. Ask in one short sentence."
+        )
+    require_query(query)
 
 
 def search_explorer(example: Index, query: str) -> Explorer:
     """Search the example, the lessons or a text file of yours, and get queries for the best passage."""
-    places = cache(lesson_sentences)
-    of_file = lru_cache(1)(lambda name, content: Index(sentences_in(name, content)))
-    of_lessons = cache(lambda: Index(list(places())))
+    of_example = Searched(dict.fromkeys(example.passages, ""))
 
-    def draw(query: str, source: str, ranker: str, upload: Any) -> Picture:
-        if source == "your file" and not upload:
-            raise DualkitError("Upload a text file first.")
-        choices: dict[str, Callable[[], Index]] = {
-            "the lessons": of_lessons,
-            "your file": lambda: of_file(*uploaded(upload)),
-        }
-        index = choices.get(source, lambda: example)()
-        if not (hits := index.search(query, ranker, 3)):
-            return lines_picture(
-                f"“{query}”, by {ranker}", [Line("nothing", "No passage has any of those words.")]
-            )
-        labels = places() if source == "the lessons" else {}
-        lines = [Line(labels.get(hit.text, f"number {n}"), hit.text, ORANGE) for n, hit in enumerate(hits, 1)]
-        lines += [Line("ask the first", hit.text, BLUE) for hit in index.suggest(hits[0].text, 4)[:2]]
-        return lines_picture(f"“{query}”, by {ranker}, among {len(index.passages):,} passages", lines)
+    @lru_cache(maxsize=1)
+    def of_lessons(_saved_at: tuple[int, ...]) -> Searched:
+        return Searched(lesson_sentences())
 
-    def offer(_: object) -> None:
-        source.options = ["the example", "the lessons", "your file"]
-        source.value = "your file"
+    @lru_cache(maxsize=1)
+    def of_file(file: ChosenFile) -> Searched:
+        return Searched(dict.fromkeys(read_notes(file.name, file.read()), ""))
 
-    source, upload = menu("in", ["the example", "the lessons"]), upload_button("your text file")
-    upload.observe(offer, "value")
+    def draw(query: str, source: str, ranker: str, upload: ChosenFile | None) -> Picture:
+        _require_short_query(query)
+        if source == EXAMPLE:
+            searched = of_example
+        elif source == LESSONS:  # they are read again if one has been saved since
+            searched = of_lessons(tuple(path.stat().st_mtime_ns for path in lessons()))
+        elif upload:
+            searched = of_file(upload)
+        else:
+            raise DualkitError("Upload a text file first, or type its path.")
+        return searched.picture(query, ranker)
+
+    def choose_the_file(_change: object) -> None:
+        source.value = YOUR_FILE
+
+    source = menu("in", [EXAMPLE, LESSONS, YOUR_FILE])
+    upload = file_input("your text file")
+    upload.observe(choose_the_file, "value")
     return Explorer(
         draw,
         query=text_box("query", query),

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from dualkit.experiments import Run, load_record
-from dualkit.experiments.search import ALL, CHOSEN, CONTROL, EXPANDED, EXPANDED_BY_CHOSEN, SECTION, SUGGESTED
+from dualkit.experiments.search import (
+    ALL,
+    ALL_WORDS,
+    CHOSEN,
+    CONTROL,
+    EXPANDED,
+    EXPANDED_BY_CHOSEN,
+    SECTION,
+    SUGGESTED,
+)
 from dualkit.retrieval import RANKERS
 from dualkit.visuals.charts import interval_chart, line_chart
 from dualkit.visuals.display import Picture, Table
@@ -27,7 +36,7 @@ def rankers_table() -> Table:
             name,
             *(_with_interval(record.select(setting=setting, method=name), one) for setting, one in columns),
         ]
-        for name in RANKERS
+        for name in ("bm25", ALL_WORDS, "matcher", "suggester", "dual")
     ]
     return Table(["% (95%)", *(f"{one}, {setting}" for setting, one in columns)], rows, provenance(record))
 
