@@ -19,7 +19,7 @@ from dualkit.experiments.speech import few_labels, hard_clips
 from dualkit.experiments.speech import shipped as experiment
 from dualkit.experiments.speech.templates import best_path
 from dualkit.files import DATA
-from dualkit.models import build_pair, load_pair, save_pair
+from dualkit.models import Beam, build_pair, load_pair, save_pair
 from dualkit.objectives import METHODS
 from dualkit.speech import (
     RATE,
@@ -37,7 +37,8 @@ from dualkit.speech import (
 )
 from dualkit.speech.clips import PAUSE, WINDOW, as_wav, clip_from
 from dualkit.speech.codec import HOP, spectrogram, waveform
-from dualkit.speech.recognition import Transcript, threshold_of
+from dualkit.speech.models import threshold_of
+from dualkit.speech.recognition import Transcript
 from dualkit.speech.talking import digits_in
 from dualkit.training import Bench, Schedule, Stage
 from dualkit.visuals import speech_views
@@ -266,6 +267,11 @@ def test_the_shipped_pair_is_small_and_hears_what_it_says_in_every_voice(pair):
     assert [transcribe(pair, speak(pair, texts, voice)) for voice in voices(pair)] == [texts] * 6
 
 
+def test_a_clip_that_lacks_a_digit_is_said_again(pair):
+    too_short = Beam(max_length=14)  # room for one digit
+    assert transcribe(pair, speak(pair, ["5 3 5"], "theo", too_short)) == ["five three five"]
+
+
 def test_speaking_and_hearing_on_the_command_line(run, tmp_path):
     out, lines = tmp_path / "new" / "out", "\ufeff3 1\r\n\r\nSeven, two, six.\r\n".encode()
     assert run(*TO_SPEECH, "--out", out, "--voice", "theo", stdin=lines)[0] == 0
@@ -341,7 +347,7 @@ def test_a_synthesiser_that_says_something_else_is_shown_up(pair):
     explorer = speech_views.speaking_explorer({"untrained": untrained}, "3 1 4", pair)
     assert "not as typed" in explorer.view.value
     assert speech_views.strings_right(untrained, pair, 3, "beam") == 0
-    assert speech_views.strings_right(pair, pair, 4) == 12
+    assert speech_views.strings_right(pair, pair, 4, "beam") == 12
 
 
 def test_an_upload_goes_on_a_round_trip_or_is_explained(pair, clip, tmp_path):

@@ -2,7 +2,6 @@
 
 import random
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ import pytest
 from dualkit import DualkitError
 from dualkit.experiments.speech import other_sounds
 from dualkit.experiments.speech.disturbances import with_click, with_noise
-from dualkit.models import Beam, load_pair, save_pair
-from dualkit.speech import RATE, speak, tidy, transcribe, voices
+from dualkit.models import Beam, build_pair, load_pair, save_pair
+from dualkit.speech import RATE, SPEECH, speak, tidy, transcribe, voices
 from dualkit.speech.cleaning import cleaned, without_clicks
 from dualkit.speech.digits import WORDS
 from dualkit.speech.talking import said
@@ -52,7 +51,7 @@ def tally(pair, spoken, disturb):
 
 def test_a_loud_click_beside_quiet_speech_changes_nothing(pair, spoken):
     right, wrong = tally(pair, spoken, lambda clip, rng: with_click(clip / 30, rng))
-    assert right >= 23 and wrong == 0
+    assert (right, wrong) == (24, 0)
 
 
 def test_speech_itself_has_no_clicks(spoken):
@@ -99,8 +98,8 @@ def test_other_words_are_refused_and_digits_in_the_same_voices_are_not(pair):
 
 def test_a_checkpoint_with_no_threshold_hears_clips_as_they_are(pair, spoken, tmp_path):
     """As every checkpoint does that was stored before there were thresholds."""
-    plain = load_pair("spoken-digits")
-    plain.architecture = replace(plain.architecture, options={})
+    plain = build_pair(pair.languages, pair.tokenizers, SPEECH)
+    plain.load_state_dict(pair.state_dict())
     plain = load_pair(save_pair(plain, tmp_path))
     rng = np.random.default_rng(0)
     clips = [with_click(spoken[0][1], rng), other_sounds.tones(rng)]

@@ -9,10 +9,16 @@ from torch import Tensor, nn
 
 from dualkit.corpora.codecs import FIRST, Codec
 from dualkit.errors import DualkitError
-from dualkit.models import Architecture, AttentionEncoderDecoder, Model
+from dualkit.models import Architecture, AttentionEncoderDecoder, DualPair, Model
 from dualkit.speech.codec import SoundUnits
 
 UNITS_PER_WORD = 25  # the most that the synthesiser may write
+THRESHOLD = "threshold"  # an option: the least confidence at which a transcript is given
+
+
+def threshold_of(pair: DualPair) -> float | None:
+    """Only a pair has one whose recogniser was taught to doubt, as the shipped one was."""
+    return pair.architecture.options.get(THRESHOLD) if pair.architecture else None
 
 
 class Ear(nn.Module):

@@ -2,7 +2,7 @@
 
 A recogniser writes some digits for any sound, unless it has been taught otherwise. The
 shipped one has learned to write ⁇ for other sounds, and to count past four. Such a pair
-has a `THRESHOLD` among its architecture's options, and hears its clips `cleaned`.
+has a threshold among its architecture's options, and hears its clips `cleaned`.
 Any other pair hears them as it did in training, only tidied, and always answers.
 """
 
@@ -16,10 +16,10 @@ from dualkit.models import Beam, DualInference, DualPair, Search
 from dualkit.speech.cleaning import cleaned
 from dualkit.speech.clips import RATE, Clip, tidy
 from dualkit.speech.digits import MOST_DIGITS
+from dualkit.speech.models import threshold_of
 from dualkit.speech.talking import said, voices
 
 LONGEST_SPEECH = 5  # seconds of a clip, without its silences
-THRESHOLD = "threshold"  # the least confidence at which a transcript is given
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,6 @@ class Transcript:
         if not self.digits or self.confidence < threshold:
             return "is no string of digits that the model can make out"
         return None
-
-
-def threshold_of(pair: DualPair) -> float | None:
-    return pair.architecture.options.get(THRESHOLD) if pair.architecture else None
 
 
 def as_heard(pair: DualPair, clip: Clip) -> Clip:

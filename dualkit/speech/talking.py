@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from dualkit.corpora import Pair
 from dualkit.corpora.codecs import FIRST
 from dualkit.errors import DualkitError, require_one_of
 from dualkit.evaluation.metrics import edit_distance
-from dualkit.models import Beam, DualInference, DualPair, Search
+from dualkit.models import Beam, DualInference, DualPair, Sampling, Search
 from dualkit.speech.clips import Clip
 from dualkit.speech.digits import MOST_DIGITS, WORDS
+from dualkit.speech.models import threshold_of
+
+ATTEMPTS = 12  # to say one text
 
 
 def voices(pair: DualPair) -> list[str]:
@@ -75,4 +79,18 @@ def speak(
     orders = [" ".join([voice, *digits_in(text)]) for text in texts]
     to = pair.languages[0]
     speaker = DualInference(pair, to, weight) if weight else pair.translator(to)
-    return speaker.translate(orders, search or Beam())  # type: ignore[return-value]
+    clips: list[Any] = speaker.translate(orders, search or Beam())
+    if threshold_of(pair) is None:  # then its recogniser is no judge
+        return clips
+    return [_checked(pair, clip, order) for clip, order in zip(clips, orders)]
+
+
+def _checked(pair: DualPair, clip: Clip, order: str) -> Clip:
+    """Now and then a synthesiser drops a digit. Its recogniser hears that, and it tries again."""
+    speech, text = pair.languages
+    for attempt in range(ATTEMPTS):
+        if attempt:
+            clip = pair.translator(speech)(order, Sampling(temperature=0.7, seed=attempt))
+        if said(pair.translator(text)(clip)) == said(order):
+            return clip
+    raise DualkitError(f"The model could not say {order!r} clearly. Try another voice.")

@@ -26,13 +26,8 @@ from dualkit.objectives import Supervised
 from dualkit.speech import SPEECH, digits, load_spoken_digits, tidy, word_error, word_errors
 from dualkit.speech.cleaning import cleaned
 from dualkit.speech.digits import Recording
-from dualkit.speech.recognition import (
-    THRESHOLD,
-    Transcript,
-    as_heard,
-    recognise,
-    threshold_of,
-)
+from dualkit.speech.models import THRESHOLD, threshold_of
+from dualkit.speech.recognition import Transcript, as_heard, recognise
 from dualkit.speech.talking import said
 from dualkit.training import ProgressBar, Schedule, choose_device, train
 
