@@ -11,7 +11,7 @@ from dualkit.models import Beam, Greedy, load_pair, save_pair
 from dualkit.objectives import Supervised
 from dualkit.pretrained import Player, adapted_layers, faded, pretrained_pair
 from dualkit.training import Schedule, train
-from dualkit.visuals import way_back_widgets
+from dualkit.visuals import way_back
 from tests.test_everyday import tatoeba  # noqa: F401
 from tests.test_exercises import code, define
 from tests.test_pretrained import CORPUS, ENGLISH, FRENCH, LANGUAGES, folders  # noqa: F401
@@ -57,7 +57,7 @@ def test_dropout_can_be_switched_off_and_a_checkpoint_remembers_it(model, folder
 
 
 def test_the_widget_names_what_the_model_cannot_read_and_asks_for_a_sentence(folders):
-    explorer = way_back_widgets.fade_explorer(taught(folders["t5"]), FRENCH[0])
+    explorer = way_back.fade_explorer(taught(folders["t5"]), FRENCH[0])
     explorer.controls["text"].value = "Ж $x^$"
     assert "cannot read Ж" in " ".join(text.get_text() for text in explorer.picture.figure.axes[0].texts)
     explorer.controls["text"].value = " "
@@ -67,7 +67,7 @@ def test_the_widget_names_what_the_model_cannot_read_and_asks_for_a_sentence(fol
 def test_the_slider_fades_a_copy_and_marks_an_output_that_it_had_to_stop(folders):
     translator = taught(folders["t5"])
     before = scores(translator)
-    explorer = way_back_widgets.fade_explorer(translator, "le chat")
+    explorer = way_back.fade_explorer(translator, "le chat")
     explorer.controls["strength"].value = 2.0
     search = Greedy(max_length=2 * len(translator.source_tokenizer.encode("le chat")) + 10)
     found = {one: faded(translator, one).translations(["le chat"], search)[0] for one in (0, 1, 2)}
@@ -82,9 +82,9 @@ def test_the_slider_fades_a_copy_and_marks_an_output_that_it_had_to_stop(folders
 def test_the_widgets_refuse_a_long_text_before_any_model_runs(folders, monkeypatch):
     pair = pretrained_pair(folders["t5"], LANGUAGES)
     explorers = [
-        way_back_widgets.fade_explorer(pair.translator("en"), "le"),
-        way_back_widgets.heads_explorer(pair, "le", "en"),
-        way_back_widgets.round_trips_explorer({"T5": pair}, "the"),
+        way_back.fade_explorer(pair.translator("en"), "le"),
+        way_back.heads_explorer(pair, "le", "en"),
+        way_back.round_trips_explorer({"T5": pair}, "the"),
     ]
     monkeypatch.delattr(Player, "encode")
     for explorer in explorers:
@@ -96,7 +96,7 @@ def test_the_widgets_refuse_a_long_text_before_any_model_runs(folders, monkeypat
 
 def test_turning_the_round_trip_twice_brings_the_text_back(folders):
     pair = pretrained_pair(folders["t5"], LANGUAGES)
-    explorer = way_back_widgets.round_trips_explorer({"T5": pair}, "the")
+    explorer = way_back.round_trips_explorer({"T5": pair}, "the")
     explorer.controls["to"].value = "en"
     assert explorer.controls["text"].value == pair.translator("fr")("the") != "the"
     explorer.controls["to"].value = "fr"

@@ -1,14 +1,34 @@
-"""Lesson 14's diagrams, and its views of an adapted model."""
+"""Lesson 14's diagrams and widgets."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
-from dualkit.models import Trace
+import ipywidgets as widgets
+
+from dualkit.errors import DualkitError
+from dualkit.models import DualPair, Greedy, Trace, Translator
+from dualkit.pretrained import PretrainedTokenizer, adapted_layers, faded
 from dualkit.visuals.canvas import Canvas
 from dualkit.visuals.charts import line_chart
 from dualkit.visuals.display import Picture
 from dualkit.visuals.heatmaps import head_weights
+from dualkit.visuals.sentences import outputs_picture, round_trips_picture
 from dualkit.visuals.style import BLUE, GREEN, GREY, ORANGE, styled
+from dualkit.visuals.widgets import (
+    Explorer,
+    attention_explorer,
+    direction_menu,
+    require_text,
+    sentence_box,
+)
+
+# T5 writes some 40 tokens a second on one core, so the widgets' texts are short.
+MOST_READ = 25  # tokens of a typed text
+MOST_WRITTEN = 36  # tokens; a model that repeats itself is stopped there
+MOST_CHARACTERS = 1000  # a longer text is not even split into tokens
+CUT = " […]"
 
 
 @styled
@@ -75,3 +95,94 @@ def alpha_chart(scores: Mapping[str, tuple[float, float]]) -> Picture:
 def one_layer(trace: Trace, layer: int) -> Trace:
     """With the mean of that layer's heads, counting from 1, as its only attention."""
     return replace(trace, attention=head_weights(trace, layer - 1)[None, None])
+
+
+def fade_explorer(translator: Translator, text: str) -> Explorer:
+    """The output without the adapters, with all of them, and with a share that you choose."""
+    tokenizer: Any = translator.source_tokenizer
+    copy = faded(translator, 1.0)  # made once, since copying costs as much as translating
+    full_scales = {layer: layer.scaling["default"] for layer in adapted_layers(copy.model)}
+
+    @lru_cache(maxsize=64)
+    def translate(text: str, strength: float) -> str:
+        for layer, scale in full_scales.items():
+            layer.scaling["default"] = strength * scale
+        return _translate(copy, text)
+
+    def draw(text: str, strength: float) -> Picture:
+        _require_short(text, translator)
+        strengths = sorted({0.0, strength, 1.0})
+        outputs = {f"strength {one:g}": translate(text, one) for one in strengths}
+        return outputs_picture(text, outputs, tokenizer.unknown(text))
+
+    slider = widgets.FloatSlider(0.4, min=0, max=2, step=0.1, description="strength")
+    slider.continuous_update = False
+    return Explorer(draw, text=sentence_box(text), strength=slider)
+
+
+def heads_explorer(pair: DualPair, text: str, to: str) -> Explorer:
+    """`attention_explorer`, for short texts only."""
+    explorer = attention_explorer(pair, text, to)
+    draw_attention = explorer.draw
+
+    def draw(text: str, **choices: Any) -> Picture:
+        _require_short(text, pair.translator(to))
+        return draw_attention(text=text, **choices)
+
+    explorer.draw = draw
+    return explorer
+
+
+def round_trips_explorer(pairs: Mapping[str, DualPair], text: str) -> Explorer:
+    """A text's round trip under each named pair. The first is the pretrained one.
+
+    Turning the direction round puts its translation in the box, and then the text again.
+    """
+    first = next(iter(pairs.values()))
+    sentence = sentence_box(text)
+    direction = direction_menu(first, None)
+    shown_to = direction.value
+    counterparts: dict[tuple[str, str], str] = {}  # (text, direction) → the other side's text
+
+    @lru_cache(maxsize=64)
+    def translate(pair: DualPair, text: str, to: str) -> str:
+        return _translate(pair.translator(to), text)
+
+    def draw(text: str, to: str) -> Picture:
+        nonlocal shown_to
+        if to != shown_to and (counterpart := counterparts.get((text, shown_to))):
+            counterparts[counterpart, to] = text
+            text = sentence.value = counterpart
+        shown_to = to
+        _require_short(text, first.translator(to))
+
+        trips = {}
+        for name, pair in pairs.items():
+            there = translate(pair, text, to)
+            back = translate(pair, there.removesuffix(CUT), pair.translator(to).source)
+            trips[name] = there, back
+        counterparts.setdefault((text, to), translate(first, text, to).removesuffix(CUT))
+        return round_trips_picture(text, trips)
+
+    return Explorer(draw, text=sentence, to=direction)
+
+
+def _require_short(text: str, translator: Translator) -> None:
+    require_text(text)
+    tokens = translator.source_tokenizer.encode(text[:MOST_CHARACTERS])
+    if len(text) > MOST_CHARACTERS or len(tokens) > MOST_READ:
+        raise DualkitError(
+            f"This widget takes up to {MOST_READ} tokens, which is about 15 words, so that "
+            "it answers quickly. Shorten the text, or call the pair's translator in a cell."
+        )
+
+
+def _translate(translator: Translator, text: str) -> str:
+    """Greedily. An output that was stopped before its end is marked."""
+    search = Greedy()
+    tokenizer = translator.source_tokenizer
+    if isinstance(tokenizer, PretrainedTokenizer):  # the course's own models are quick
+        longest = max((len(tokenizer.encode(one)) for one in translator.inputs(text)), default=0)
+        search = Greedy(max_length=min(MOST_WRITTEN, 2 * longest + 10))
+    (found,) = translator.translations([text], search)
+    return found.text + CUT if found.cut else found.text

@@ -24,7 +24,7 @@ from dualkit.models import load_pair
 from dualkit.objectives import Supervised
 from dualkit.pretrained import Judge, adapted_layers, pretrained_pair
 from dualkit.training import Schedule
-from dualkit.visuals import way_back, way_back_results, way_back_widgets
+from dualkit.visuals import way_back, way_back_results
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
 lesson = start(
@@ -233,7 +233,7 @@ way_back_results.familiar_table()
 shipped = load_pair("t5-en-fr", lesson.device)
 to_english = shipped.translator("en")
 yours = exercises.with_adapted(to_english, adapted) if layer_solved else to_english
-way_back_widgets.fade_explorer(yours, "Mon voisin cherche une petite maison.")
+way_back.fade_explorer(yours, "Mon voisin cherche une petite maison.")
 
 # %% [markdown]
 # At strength 0 you have T5 as it came, which writes French, and here not even the right French. By 0.4 it has turned to English, but for one word: *voisin* is still copied. So a part of the adapters is enough to switch the task, and the rarer words need all of them. At 2 the correction drowns what it was meant to correct.
@@ -325,7 +325,7 @@ visuals.attention_heatmaps({"our GRU": everyday.translator("en").trace(*example)
 # A mean hides the single heads, and they differ. The widget opens on one that hardly looks at the sentence at all. Look for one that follows the words, starting in layer 4.
 
 # %% tags=["live"]
-way_back_widgets.heads_explorer(shipped, example[0], to="en")
+way_back.heads_explorer(shipped, example[0], to="en")
 
 # %% [markdown]
 # ## What has it seen?
@@ -340,7 +340,7 @@ way_back_widgets.heads_explorer(shipped, example[0], to="en")
 
 # %% tags=["live"]
 both = {"T5": shipped, "our GRU": everyday}
-way_back_widgets.round_trips_explorer(both, "Inflation has reduced the savings of pensioners.")
+way_back.round_trips_explorer(both, "Inflation has reduced the savings of pensioners.")
 
 # %% [markdown]
 # Our GRU never met inflation or pensioners, and makes up words. T5 has read parliaments, and its French is right. On the way back it loses some of the meaning, since its adapters were taught on everyday sentences alone. Each model is at home in what it was trained on, and a test set shows only one such home.
