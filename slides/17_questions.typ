@@ -43,8 +43,8 @@
 ]
 
 #slide([What the made-up questions are worth], notes: [
-  Three seeds, with the same start, real questions and updates. The rule learns nothing, and FLAN-T5 has seen SQuAD, so they
-  mark the two ends. Compare the filtered rows with the unfiltered one: that difference is the filter's share.
+  Three seeds, with the same start, real questions and updates. The rule learns nothing, and FLAN-T5 was trained on these very
+  questions, so they mark the two ends. Compare the filtered rows with the unfiltered one: that difference is the filter's share.
 ])[
   #v(1fr)
   #recorded("answers_table", columns: ("64 labels", "questions kept", "F1", "change (95%)"), size: 13pt)
@@ -64,6 +64,23 @@
 ])[
   #v(1fr)
   #recorded("asked_table", columns: ("questions by", "BLEU", "answered back, F1", "give it away, %"), size: 17pt)
+  #v(1fr)
+]
+
+#slide([The asker has seen the test set], notes: [
+  This is contamination. XQuAD comes from SQuAD's development set, so it looks held out. But the list of FLAN's training tasks has
+  it twice, as tasks 1608 and 1609. Our split by article cannot undo that. The pupil never saw a test question, but its teacher did.
+  We have not measured how much of each gain that explains.
+])[
+  FLAN-T5 was trained to answer XQuAD's questions, and to ask them.
+  #v(1fr)
+  #facts(
+    size: 17pt,
+    ([Recorded figure], [What contamination means for it]),
+    ([FLAN-T5's F1, the askers' BLEU], [no score on unseen questions]),
+    ([gain of dual inference], [the asker scores questions that it has seen]),
+    ([gains of made-up questions], [may be smaller on new text]),
+  )
   #v(1fr)
 ]
 

@@ -27,7 +27,11 @@ from dualkit.visuals import question_results
 from dualkit.visuals import questions as figures
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE,
+    extra="search",
+    full="Full scale makes up 2,000 questions in place of 80, and trains the pupil on them for 400 updates in place of 12.",
+)
 
 # %% [markdown]
 # ## Two models, one passage
@@ -42,7 +46,7 @@ figures.asking_diagram()
 #
 # We begin with both roles played by FLAN-T5-small. It is a cousin of lesson 14's T5, taught to follow instructions. The prompt "Context: … Question: … Answer:" makes it an answerer, and the same words in another order make it an asker.
 #
-# The passage below is made up, so no model can know it by heart. Ask it something, or paste a passage of your own and click outside the box.
+# The passage below is made up, so no model can know it by heart. Ask it something, or paste a passage of your own and click outside the box. An answer is always a piece of the passage: here the search may only choose tokens that copy from it, which is called *constrained decoding*.
 
 # %% tags=["live"]
 flan = asking_pair()
@@ -68,7 +72,9 @@ figures.answering_explorer(flan, passage, "Why is the crossing often cancelled?"
 figures.windows_picture(passage)
 
 # %% [markdown]
-# Each window begins in the middle of the one before, so a sentence that one window cuts in two stands whole in the next. But now there are two answers, or twenty. The answerer's own confidence is a poor guide, since it has never been allowed to say "not here". So we ask the dual model: after which window and answer is *this very question* likeliest? That is lesson 8's dual inference, doing a day's work.
+# Each window begins in the middle of the one before, so a sentence that one window cuts in two stands whole in the next. But now there are three answers, or twenty. The answerer's own confidence is a poor guide, since it has never been allowed to say "not here". So we ask the dual model: after which window and answer is *this very question* likeliest? That is lesson 8's dual inference, doing a day's work.
+#
+# `questions.answer` reads every window. To be quick, the widgets read only the three that a simple search finds most promising. Lesson 18 explains such shortlists.
 #
 # Now the other direction. Copy a few words from the passage as the answer. The asker writes a question for them, and the answerer tries it.
 
@@ -263,7 +269,7 @@ print(f"F1: {with_more:.1f} with {len(kept)} made-up questions, and {control:.1f
 question_results.answers_table()
 
 # %% [markdown]
-# The first row is a rule that learns nothing: it gives the first likely answer that is not in the question. The last is FLAN-T5, which shows how much there is to learn. The chart has the rows between them.
+# The first row is a rule that learns nothing: it gives the first likely answer that is not in the question. The last is FLAN-T5, which has seen these very questions in its training, as the last section explains. The chart has the rows between them.
 
 # %%
 question_results.answers_chart()
@@ -315,11 +321,15 @@ question_results.asked_table()
 #
 # But look at the rule, which only puts "what" in the answer's place. It has by far the best round trip, and by far the worst BLEU. It never says the answer, and still gives it away, by copying all the words around it. No one measure would have caught that.
 #
-# ## What have they seen?
+# ## What have they seen? Contamination
 #
-# We gave the pupil 64 labels, but the asker is no beginner. FLAN-T5 was taught on SQuAD's training set, nearly 90,000 questions that people wrote. XQuAD comes from SQuAD's *development* set, so these very questions should be new to it. Their style is not, and it may have read the Wikipedia pages. MiniLM's training matched SQuAD's questions to their passages too, though never to their answers. The outside answerer learned from SQuAD as well.
+# We gave the pupil 64 labels, but the asker is no beginner. FLAN-T5 was taught on SQuAD's training set, nearly 90,000 questions that people wrote. MiniLM's training matched SQuAD's questions to their passages too, though never to their answers. The outside answerer learned from SQuAD as well.
 #
-# So the gain is not made from nothing. Much of it is what FLAN-T5 knows of questions, handed on to a model less than a third of its size. That is useful, and it is how the method is mostly used. But a report has to say so, and then the differences between the rows are what it can claim.
+# And there is worse. XQuAD comes from SQuAD's *development* set, so you might expect its questions to be new to a model that trained on SQuAD. They are not new to FLAN-T5. The list of its training tasks, `flan_collection_info.csv` in Google's FLAN repository, has XQuAD's English questions twice: task 1608 answers them, and task 1609 asks them. Test data among a model's training data is called **contamination**. Our split by article cannot prevent it, because it happened before we got the model. Only reading the list shows it.
+#
+# What does that mean for the recorded results? FLAN-T5's own F1 of 82 and the askers' BLEU are not scores on unseen questions, and may be too high. The pupil never saw a test question, and the made-up questions are about other articles, so its scores are those of a held-out test. But its teacher may remember the real questions for those articles, and so ask and examine better than it would on new text. Dual inference is the most exposed, since there the asker scores the test questions themselves. So all the gains, the 12, 4, 9 and 5 points, may be larger than you would get on your own text. We have not measured by how much. That needs a test set that is in no model's list.
+#
+# Even then, the gain would not be made from nothing. Much of it is what FLAN-T5 knows of questions, handed on to a model less than a third of its size. That is called *distillation*. It is useful, and it is how the method is mostly used, but a report has to say so.
 #
 # ## Summary
 #
@@ -327,7 +337,7 @@ question_results.asked_table()
 # - An encoder answers by pointing at a first and a last word. F1 gives part marks for an answer's words.
 # - Made-up questions teach a weak answerer a great deal. A round-trip filter adds to that if its examiner is strong, and takes away if it is the pupil.
 # - A question that holds its answer makes a perfect round trip. Count those, and let an outsider answer.
-# - Say what a pretrained model has seen.
+# - Look up what a pretrained model was trained on. FLAN-T5 has seen our test set, and that contamination may have raised the recorded gains.
 #
 # ## Reading
 #

@@ -23,8 +23,12 @@ from dualkit.training import Schedule
 from dualkit.visuals import course_results, search_results
 from dualkit.visuals import search as figures
 
-SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE, extra="search")
+SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # in this lesson, "full" is only a little larger
+lesson = start(
+    SCALE,
+    extra="search",
+    full="Full scale only draws 60 suggestions a passage in place of 10, and makes 200 updates in place of 24, so it needs no GPU.",
+)
 
 # %% [markdown]
 # ## Where words fail
@@ -179,6 +183,8 @@ search_results.weight_chart()
 # The curve is the mean log-probability that the mixture gives to the right sentence. Its left end is the matcher alone, and its right end the suggester. A mixture beats both, and the best has $w = 0.1$. That is more of a say than it seems, since the suggester's scores are sums over a whole query, and lie much further apart.
 #
 # The **recorded** test has 813 questions, in two settings. A question is ranked within its own section, or among all 7,314 sentences. There the suggester is too slow to read everything. So the matcher makes a *shortlist* of ten, and the suggester and "dual" only put those in a new order. Large search engines work in such stages too.
+#
+# BM25 has two rows. The first is the usual baseline, which drops common *stop words* such as "the", and words of one character. All our comparisons are with that one. But it cannot tell "vitamin A" from "vitamin C", so the package's BM25, in the second row, keeps all words. Here the two are within a point of each other.
 
 # %%
 search_results.rankers_table()
@@ -302,7 +308,11 @@ search_results.teaching_table()
 #
 # ## Search something of your own
 #
-# The widget searches our guide, the text of this course's lessons, or a text file of yours, of up to 400 kB. It also suggests queries for the best passage, chosen by the round trip. Indexing the lessons takes about half a minute, once. Ask them "why can a round trip be misleading?", and compare the rankers.
+# The widget searches our guide, the text of this course's lessons, or a text file of yours, of up to 400 kB and 10,000 lines. A line of notes is a passage, and so is a sentence of prose. Upload the file, or type its path. On Colab, drop the file into the Files pane and type its path, such as `/content/notes.txt`, since uploads of 1 MB or more get lost there.
+#
+# The matcher would need a quarter of a minute to read all the lessons. So the widget puts one more stage in front: BM25 and sums of word embeddings, which need no network, make a shortlist of some forty sentences for the models to rank. That has a price. In a long text, a passage that shares no word with the query often misses the shortlist. An `Index` reads everything once, and has no such gap.
+#
+# The widget also suggests queries for the best passage, chosen by the round trip. Choose the lessons, ask `why can a round trip be misleading?`, and compare the rankers.
 
 # %% tags=["live"]
 figures.search_explorer(index, "Is there a place to sleep?")
