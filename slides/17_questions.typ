@@ -77,8 +77,8 @@
   #facts(
     size: 17pt,
     ([Recorded figure], [What contamination means for it]),
-    ([FLAN-T5's F1, the askers' BLEU], [no score on unseen questions]),
-    ([gain of dual inference], [the asker scores questions that it has seen]),
+    ([F1 of FLAN-T5, BLEU of the askers], [no score on unseen questions]),
+    ([gain of dual inference], [the asker has seen the questions]),
     ([gains of made-up questions], [may be smaller on new text]),
   )
   #v(1fr)

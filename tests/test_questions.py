@@ -34,6 +34,7 @@ from dualkit.questions import (
 )
 from dualkit.questions.evidence import locate
 from dualkit.questions.reading import first_mention
+from dualkit.retrieval import Matcher, shortlist
 from dualkit.retrieval.passages import respell, sentences_of, windows
 from dualkit.training import Bench, Schedule, Stage
 from tests import tiny_pretrained
@@ -263,6 +264,13 @@ def test_a_word_longer_than_a_window_is_cut_and_loses_nothing():
 
 def test_a_question_gets_the_letters_of_its_passage():
     assert respell("Is s⁇o paulo's ⁇ big?", "São Paulo, 東京, 大阪") == "Is São paulo's ⁇ big?"
+
+
+def test_a_shortlist_of_windows_has_the_sentence_with_the_questions_words(pair, models, monkeypatch):
+    monkeypatch.setattr(shortlist, "stock_matcher", lambda: Matcher(models[0]))
+    passage = f"{PASSAGE} " * 90 + "Then Dr. Eva Lund rang. " + f"{PASSAGE} " * 90
+    found = find_answer(pair, passage, "Then Eva Lund rang?", most_windows=1)
+    assert abs(found.start - passage.index("Eva")) < 490
 
 
 def test_the_measures_by_hand():

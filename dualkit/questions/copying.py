@@ -102,7 +102,7 @@ class Copier(ConditionalModel):
 
     def start(self, encoded: Encoded, copies: int = 1) -> State:
         most_starts = max(len(one.starts) for one in self.passages)
-        rows = []
+        rows: list[list[int]] = []
         for one in self.passages:
             rows.extend([BOS, *tokens] for tokens in one.continuations)
             rows.extend([PAD] for _ in range(most_starts - len(one.starts)))

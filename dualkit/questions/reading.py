@@ -59,13 +59,9 @@ def find_answer(
     text = normalize(passage)
     windows = _windows_to_read(text, question, most_windows)
     asked = [About(window.of(text), question) for window in windows]
-    answers: list[Any]
-    if weight:
-        search = CopyingBeam(3, max_length=most_tokens)
-        answers = DualInference(pair, "answer", weight).translate(asked, search)  # type: ignore[arg-type]
-    else:
-        search = CopyingBeam(1, max_length=most_tokens)
-        answers = pair.translator("answer").translate(asked, search)
+    answerer: Any = DualInference(pair, "answer", weight) if weight else pair.translator("answer")
+    width = 3 if weight else 1  # dual inference needs some candidates to choose from
+    answers = answerer.translate(asked, CopyingBeam(width, max_length=most_tokens))
 
     best = 0
     if len(answers) > 1:
@@ -89,8 +85,21 @@ def _windows_to_read(text: str, question: str, most_windows: int | None) -> list
     if most_windows is None or len(windows) <= most_windows:
         return windows
     require_positive(most_windows=most_windows)
-    order = Shortlister([window.of(text) for window in windows]).order(question)
-    return [windows[place] for place in order[:most_windows]]
+    # Sentences are ranked, since in a whole window the few words that matter count little.
+    parts = [
+        Span(sentence.start + part.start, sentence.start + part.end)
+        for sentence in sentence_spans(text)
+        for part in window_spans(sentence.of(text), WINDOW // 2)
+    ]
+    chosen: list[Span] = []
+    for place in Shortlister([part.of(text) for part in parts]).order(question):
+        part = parts[place]
+        if not any(window.holds(part) for window in chosen):
+            # The window whose middle is nearest has the most context on both sides.
+            chosen.append(min(windows, key=lambda window: abs(window.middle - part.middle)))
+        if len(chosen) == most_windows:
+            break
+    return list(dict.fromkeys(chosen))
 
 
 def _require_whole(pair: DualPair, piece: str, most_tokens: int | None) -> None:

@@ -17,6 +17,10 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
