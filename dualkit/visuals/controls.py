@@ -20,14 +20,3 @@ def text_box(name: str, text: str, lines: int = 1) -> Any:
 def file_input(name: str) -> FileInput:
     """An upload button, and a box for a path."""
     return FileInput(name)
-
-
-def upload_button(name: str) -> Any:
-    return widgets.FileUpload(description=name, layout={"width": "12em"})
-
-
-def uploaded(value: Any) -> tuple[str, bytes]:
-    """The name and content of the file in a `FileUpload`. Colab's ipywidgets 7 has a dict, and 8 a tuple."""
-    if isinstance(value, dict):
-        return next((name, file["content"]) for name, file in value.items())
-    return value[0]["name"], bytes(value[0]["content"])
