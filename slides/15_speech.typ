@@ -76,7 +76,8 @@
 
 #slide([Only the whole chain seems to help the recogniser], notes: [
   It is ahead on all three seeds, and its interval just reaches zero. With the first half alone, the gain is gone. The game
-  and dual inference ask the synthesiser to judge a text, and we saw how little it looks at one.
+  and dual inference ask the synthesiser to judge a text, and we saw how little it looks at one. The other way round, dual
+  inference does help: in the notebook, the recogniser picks out the clip that has all its digits.
 ])[
   #picture("speech_chart")
 ]

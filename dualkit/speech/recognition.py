@@ -52,7 +52,7 @@ def recognise(
     """A best guess for each clip, as it is. Nothing is cleaned, and nothing refused."""
     recogniser = pair.translator(pair.languages[1])
     chooser = DualInference(pair, pair.languages[1], weight) if weight else recogniser
-    texts = chooser.translate(clips, search or Beam())
+    texts = chooser.translate(clips, search or Beam())  # type: ignore[arg-type]
     transcripts = []
     for clip, text in zip(clips, texts):
         digits = " ".join(said(text))

@@ -7,7 +7,7 @@
 #
 # - **You need:** attention from lesson 4, back-translation from lesson 5, and lesson 13's finding about readers.
 # - **You will be able to:** compute and read a spectrogram, turn sound into tokens and back, write the speech chain's losses, and say which half of a dual method earns its gain.
-# - **Time:** about 80 minutes, of which the computer needs two.
+# - **Time:** about 80 minutes, of which the computer needs three or four.
 # - **Downloads:** the Free Spoken Digit Dataset, once (17 MB).
 
 # %% tags=["live"]
@@ -27,7 +27,12 @@ from dualkit.training import Schedule
 from dualkit.visuals import sound, speech_results, speech_views
 
 SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "full" is for a GPU
-lesson = start(SCALE)
+lesson = start(
+    SCALE,
+    extra="speech",
+    full="The 60 labelled takes make six times as many strings, the warm start is twice as long, "
+    "and the chain and its control are ten times as long.",
+)
 
 # %% [markdown]
 # ## Too many numbers
@@ -160,13 +165,13 @@ speech_views.units_explorer(codec, {"synthesised: jackson six one four": clip, *
 sound.alignment_picture(shipped, clip, "jackson six one four")
 
 # %% [markdown]
-# In the middle panel, each row is a word that the recogniser writes. For a digit it listens to one short moment, near that digit's start, and for the end mark it goes to the end of the clip. For the voice it listens a little everywhere. Nobody told it where a word begins.
+# In the middle panel, each row is a word that the recogniser writes. For a digit it listens to one short moment, near that digit's start, and for the end mark it goes to the end of the clip. For the voice it spreads its attention more thinly. Nobody told it where a word begins.
 #
 # In the lowest panel, each *column* is a unit that the synthesiser writes. It looks at a word just before it starts to say it. Once under way, it mostly rests its attention on the end mark: the units so far tell it how the word goes on. Remember that, for it will matter. Both alignments run down the diagonal. Unlike those of English and French, they never cross.
 #
 # ### How good is it?
 #
-# A recogniser is scored by its **word error**: the fewest words that must be changed, added or removed to mend its output, per 100 true words. If "four one one" is heard as "five one", one is changed and one is missing, and the error is 67%. The shipped pair had the labels of all 2,400 training takes. These are **recorded** results, on takes that it never heard.
+# A recogniser is scored by its **word error**: the fewest words that must be changed, added or removed to mend its output, per 100 true words. If "four one one" is heard as "five one", one is changed and one is missing, and the error is 67%. The shipped pair had the labels of all 2,400 training takes. Its recogniser then had a second round of training, on noisy clips and on sounds that are no digits, and it refuses a clip that it is unsure of. These are **recorded** results, on takes that it never heard. The word error is that of its best guesses, refused or not.
 
 # %%
 speech_results.recogniser_table()
@@ -186,13 +191,15 @@ speech_results.listener_table()
 #
 # Now take the labels away. We keep *one* take of each digit in each voice, 60 in all, and shuffle those into many strings. The other 2,340 takes become unpaired clips. Unpaired text costs nothing: it is random digits.
 #
-# We watch two numbers: the recogniser's word error, and the synthesiser's *nats a unit*. That is minus the log-probability that it gives to real clips, divided by their length. Blind guessing among 1,024 units would score $\ln 1024 = 6.9$. (The option `memory` starts the synthesiser's gates nearly shut. Without it, a small one takes thousands of updates to learn not to stop after one digit.)
+# We watch two numbers: the recogniser's word error, and the synthesiser's *nats a unit*. That is minus the log-probability that it gives to real clips, divided by their length. Blind guessing among 1,024 units would score $\ln 1024 = 6.9$.
+#
+# This is the lesson's longest cell, and takes up to two minutes. A synthesiser soon learns to say one digit, but needs many updates to learn to keep its place in a string. The option `memory` shortens that: it starts the GRU's gates nearly shut, so that its state lasts longer.
 
 # %% tags=["live"]
 shape = replace(speech.SPEECH, embedding=64, hidden=96, dropout=0.2, options={"noise": 0.5, "memory": 90})
 batches = Batches(corpus, shipped.tokenizers, 16, 16, seed=lesson.seed)
 rates = {"primal": 5e-3, "dual": 1e-2}  # the recogniser's, and the synthesiser's
-schedule = Schedule(lesson.steps(800, 4000), weight_decay=0.1, group_rates=rates, seed=lesson.seed)
+schedule = Schedule(lesson.steps(2000, 4000), weight_decay=0.1, group_rates=rates, seed=lesson.seed)
 
 warm = build_pair(corpus.languages, shipped.tokenizers, shape, lesson.seed)
 warm_history = lesson.train(
@@ -295,19 +302,39 @@ errors = last["word error"], control_history.validation[-1]["word error"]
 print("Word error: {:.1f}% after the chain, and {:.1f}% for the control.".format(*errors))
 
 # %% [markdown]
-# On the right, the chain's effect is plain. The synthesiser now learns from forty times as many takes, and a transcript that is mostly right is good enough for that. On the left, both recognisers are still learning the basics. The validation set has only 300 digits, so a few points mean little, and we shall need more runs to judge the recogniser.
+# On the right, the chain's effect is plain. The synthesiser now learns from forty times as many takes, and a transcript that is mostly right is good enough for that. On the left, the two recognisers end within a few points of each other. The validation set has only 300 digits, so a few points mean little, and we shall need more runs to judge the recogniser.
 #
-# First, listen. Type some digits and choose a voice. The title says what the shipped recogniser makes of each clip. Then try the random draws. Which of the two has more ways to say a digit?
+# ### Does it say what we ask for?
+#
+# Nats do not tell us that. So we ask each synthesiser for twelve strings of three digits and twelve of four, and count those in which the shipped recogniser hears just these digits. We try two searches. One is a beam. The other is dual inference: draw eight clips, and let the pair's *own* recogniser help to choose among them. Given a clip that lacks a digit, it finds the text unlikely.
 
 # %% tags=["live"]
-speech_views.speaking_explorer({"before the chain": warm, "after it": chained}, "2 5", shipped)
+live_pairs = {"before the chain": warm, "after it": chained}
+speech_views.strings_table(live_pairs, listener=shipped)
+
+# %% tags=["live"]
+right = speech_views.strings_right(chained, shipped, length=3)
+lesson.conclude(
+    right,
+    at_least=9,
+    then=f"After the chain, {right} of 12 strings of three digits come out by dual inference.",
+    otherwise=f"In this run only {right} of 12 strings of three digits come out. Train for longer.",
+)
 
 # %% [markdown]
-# After so short a run, both may drop a digit from a long string. And do not be surprised if the first is as clear as the second. A synthesiser that replays one real take is easy to understand. What it lacks is every *other* way of saying the digit, and that is what the nats measure.
+# After so short a run, a synthesiser often loses its place in a string, and the beam's clip then has too few digits, or wrong ones. The recogniser notices that, and so dual inference saves most of those strings. It is the default in the next widget.
+#
+# Now listen. Type some digits and choose a voice. The shipped pair, which had all the labels, speaks third. Each title says what the shipped recogniser makes of the clip, and whether that is what you typed. Then try the random draws. Which of the first two has more ways to say a digit?
+
+# %% tags=["live"]
+speech_views.speaking_explorer({**live_pairs, "the shipped pair": shipped}, "3 1 4", shipped)
+
+# %% [markdown]
+# Do not be surprised if the first is as clear as the second. A synthesiser that replays one real take is easy to understand. What it lacks is every *other* way of saying the digit, and that is what the nats measure.
 #
 # ## Who teaches whom?
 #
-# The **recorded** experiment trains for longer, on three seeds, each with other labelled takes. Each method chose between two settings, on a fourth seed. "Misheard" is the shipped recogniser's word error on the synthesiser's clips. Lower is better in all three columns, and each is followed by its difference from the control.
+# The **recorded** experiment trains for longer, on three seeds, each with other labelled takes. Each method chose between two settings, on a fourth seed. "Misheard" is the word error on the synthesiser's clips of a recogniser that had all the labels: the shipped one, before it was trained on noise. Lower is better in all three columns, and each is followed by its difference from the control.
 
 # %%
 speech_results.speech_table()
@@ -325,13 +352,13 @@ speech_results.speech_chart()
 #
 # Which half earns what? "Half the chain" has only the first half, from clips, beside self-training. It has the synthesiser's whole gain, and none of the recogniser's. So the two seem to help each other in turn. The recogniser's transcripts teach the synthesiser how speech varies. The synthesiser then hands that variety back, in clips whose text is known. Self-training hears the same variety, but has to guess the text, and guesses wrong just where it has most to learn.
 #
-# The game and dual inference both ask the synthesiser to judge: how likely is this clip, given that text? (The game is played from clips alone, with two drawn candidates.) Neither gains clearly. Lesson 13 suggests why. A reader helps if it *needs* the middle, and you saw this one look away from the text once a word was under way. It predicts most units from the units before.
+# Here the game and dual inference both serve the recogniser, and so ask the synthesiser to judge: how likely is this clip, given that text? (The game is played from clips alone, with two drawn candidates.) Neither gains clearly. Lesson 13 suggests why. A reader helps if it *needs* the middle, and you saw this one look away from the text once a word was under way. It predicts most units from the units before. The recogniser cannot do without the clip, which is why it made a good judge of the synthesiser above.
 #
 # ## Your own voice
 #
-# Before you try, look at what to expect. On its six voices the shipped recogniser gets about one digit in a hundred wrong. The model that was trained without one of them got about one in eighteen of his digits wrong. And he is an easy stranger: a man, like the five others, recorded in the same way. We have no figure for women or children, or for a noisy room. Expect more errors.
+# Before you try, look at what to expect. On its six voices the shipped recogniser gets about one digit in sixty wrong. The model that was trained without one of them got about one in thirty of his digits wrong, and refused one in fourteen of his strings. And he is an easy stranger: a man, like the five others, recorded in the same way. We have no such figure for women or children. With a hiss of a tenth of the speech's power, 100 of the 119 test strings come out right, 12 are refused and 7 are wrong. So expect some errors.
 #
-# Record one to four digits, with short pauses, and save them as WAV, FLAC, MP3 or Ogg, in under 10 MB. (Many phones write M4A, which you will have to convert.) The clip goes only to the machine that runs this notebook. If you save the notebook with its widgets' state, the clip is saved in it too.
+# Record one to four digits, with short pauses. A phone's voice memo (M4A) will do, and so will WAV, MP3, WebM, FLAC or Ogg. Upload the file, or type its path. On Colab, which loses uploads of 1 MB or more, drop the file into the Files pane and type its path. Clicks and steady noise are taken out first, and a clip that is no string of one to four digits is usually refused. The clip goes only to the machine that runs this notebook. If you save the notebook with its widgets' state, the clip is saved in it too.
 
 # %% tags=["live"]
 speech_views.upload_explorer(shipped, speech.speak(shipped, ["eight zero three"], voice="theo")[0])
@@ -344,7 +371,7 @@ speech_views.upload_explorer(shipped, speech.speak(shipped, ["eight zero three"]
 # - A spectrogram keeps the magnitudes of short frames, and drops the phases. Clustering its stretches gives units, and with them sound is a sequence of tokens like any other.
 # - Attention between sound and words is an alignment in time, learned with no timings.
 # - The speech chain is back-translation. Texts are made up greedily, and clips are drawn.
-# - With 60 labels, the chain more than halved the synthesiser's nats, and cut the word error by about a third. The first gain is certain, and the second likely. The reward and dual inference added nothing that we could measure.
+# - With 60 labels, the chain more than halved the synthesiser's nats, and cut the word error by about a third. The first gain is certain, and the second likely. For the recogniser, the reward and dual inference added nothing that we could measure.
 # - Likelihood and clarity are different virtues. Measure both, and let an outsider listen.
 #
 # ## Reading

@@ -29,8 +29,9 @@ def with_click(clip: Clip, rng: Generator, times_louder: float = 30.0) -> Clip:
     click = rng.uniform(-1, 1, length) * np.exp(-np.linspace(0, 3, length))
     click *= times_louder * np.abs(clip).max()
     pause = np.zeros(rng.integers(RATE // 10, RATE // 2))
-    parts = [click, pause, clip] if rng.random() < 0.5 else [clip, pause, click]
-    return np.concatenate(parts, dtype=np.float32)
+    if rng.random() < 0.5:
+        return np.concatenate([click, pause, clip], dtype=np.float32)
+    return np.concatenate([clip, pause, click], dtype=np.float32)
 
 
 def with_echo(clip: Clip, rng: Generator) -> Clip:

@@ -44,14 +44,14 @@ def by_espeak(rng: Generator, split: str, count: int, share_of_digits: float) ->
 
 def by_one_voice(pool: Sequence[Recording], rng: Generator, count: int, backwards: bool = False) -> Pair:
     """A string of real takes. If `backwards`, one is reversed, and is then no digit."""
-    voice = pool[rng.integers(len(pool))].voice
+    voice = pool[int(rng.integers(len(pool)))].voice
     takes = [one for one in pool if one.voice == voice]
     chosen = [takes[n] for n in rng.integers(len(takes), size=count)]
     if backwards:
         candidates = [one for one in takes if one.word != "nine"]  # much the same backwards
         one = candidates[rng.integers(len(candidates))]
         chosen[rng.integers(count)] = one._replace(word=OTHER, clip=one.clip[::-1])
-    clips = [np.pad(one.clip, (0, rng.integers(PAUSE))) for one in chosen]
+    clips = [np.pad(one.clip, (0, int(rng.integers(PAUSE)))) for one in chosen]
     return np.concatenate(clips), " ".join([voice, *(one.word for one in chosen)])
 
 
