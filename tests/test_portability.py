@@ -29,6 +29,8 @@ def test_no_text_file_is_opened_in_the_systems_encoding():
         given = [one.value for one in call.args if isinstance(one, ast.Constant)]
         if "utf-8" in given or any(keyword.arg == "encoding" for keyword in call.keywords):
             return False
+        if ast.unparse(call.func) == "av.open":  # it opens sound, and never text
+            return False
         opens_text = not given or "b" not in str(given[-1])
         is_plain_open = isinstance(call.func, ast.Name) or given or not call.args  # not a zip's or Pillow's
         return name in ("read_text", "write_text") or (name == "open" and opens_text and is_plain_open)
