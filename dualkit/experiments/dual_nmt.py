@@ -66,12 +66,6 @@ def large(folder: Path, plan: UnpairedRecipe = LARGE) -> Result:
     return {**config, "gain over": "control", **describe_scoring()}, runs
 
 
-def small_and_large(folder: Path) -> Result:
-    """Both as one result."""
-    (config, runs), (more, others) = small(folder), large(folder)
-    return {**config, "Large": more}, runs + others
-
-
 def one_seed(
     whole: Corpus, setting: str, plan: UnpairedRecipe, seed: int, folder: Path, chosen: Choices | None = None
 ) -> list[Run]:

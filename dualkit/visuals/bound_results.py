@@ -30,22 +30,6 @@ def slope(method: str) -> float:
     return float(np.polyfit(sizes, complexities, 1)[0])
 
 
-def complexity_table() -> Table:
-    curves = {method: _curve("against n", method, "n", "complexity") for method in METHODS}
-    rows: list[list[object]] = [
-        [method, *values, f"{slope(method):.2f}"] for method, (_, values) in curves.items()
-    ]
-    return _table(["ℜ̂", *(f"n = {n:,}" for n in curves["tied"][0]), "slope"], rows)
-
-
-def slack_table() -> Table:
-    names = ("pairs", "complexity", "error")
-    rows: list[list[object]] = [
-        [f"{run.metrics['slack']:g}", *(run.metrics[n] for n in names)] for run in _runs("against slack")
-    ]
-    return Table(["slack", "pairs in the class", "ℜ", "standard error"], rows, digits=4)
-
-
 @styled
 def complexity_chart() -> Picture:
     figure, (left, right) = panels(7.8, 3.2, 2)
@@ -92,16 +76,6 @@ def failures_table() -> Table:
     return _table(["bound", "δ", "gap allowed", "worst gap, mean", "worst gap, greatest", "failures"], rows)
 
 
-def tie_table() -> Table:
-    rows: list[list[object]] = []
-    for world in ("the tie is right", "the tie is wrong"):
-        for tied, untied in zip(*(_runs(world, method=method) for method in METHODS)):
-            risks = tied.metrics["true risk"], untied.metrics["true risk"]
-            difference = f"{risks[0] - risks[1]:+.4f} ± {1.96 * tied.metrics['error of the difference']:.4f}"
-            rows.append([world, tied.metrics["n"], *risks, difference])
-    return _table(["world", "n", "true risk, tied", "untied", "difference (95%)"], rows)
-
-
 @styled
 def tie_chart() -> Picture:
     figure, axes = panels(7.8, 3.1, 2)
@@ -139,12 +113,4 @@ def networks_table() -> Table:
         rows.append([run.method, seen, unseen, unseen - seen, estimate, 2 * estimate])
     return _table(
         ["pair", "training risk", "test risk", "their gap", "lower estimate of ℜ̂", "twice that"], rows
-    )
-
-
-def supremum_speed_table() -> Table:
-    (run,) = _runs("benchmark")
-    row = [run.method, run.seconds, round(run.metrics["peak megabytes"])]
-    return Table(
-        ["hypotheses × examples × draws", "seconds", "peak MB"], [row], provenance(load_record("rademacher"))
     )

@@ -3,7 +3,7 @@
 from dualkit.experiments import Record, Run, load_record
 from dualkit.visuals.charts import interval_chart
 from dualkit.visuals.display import Picture, Table
-from dualkit.visuals.results import gain_text, interval_of, mean_of, over_seeds_text, provenance
+from dualkit.visuals.results import interval_of, mean_of, over_seeds_text, provenance
 
 # Xia et al. (2017): BLEU without and with DSL. Chinese is their test set MT08.
 PUBLISHED = {
@@ -49,20 +49,6 @@ def dsl_table() -> Table:
     return Table(header, rows, f"Published: Xia et al. (2017), on far larger corpora. {provenance(record)}")
 
 
-def dsl_seeds_table() -> Table:
-    """Each run's gain over its control, under the chosen setting and under the paper's."""
-    record = load_record("dsl")
-    methods = [record.config["chosen"], "λ = 0.01"]
-    rows = [
-        [control.direction, control.seed, control.metrics["bleu"], *map(gain_text, others)]
-        for control, *others in zip(*(_table_runs(record, method) for method in ("control", *methods)))
-    ]
-    return Table(
-        ["direction", "seed", "control's BLEU", *(f"{method} (95%)" for method in methods)],
-        sorted(rows, key=lambda row: list(PUBLISHED).index(str(row[0]))),
-    )
-
-
 def dsl_chart() -> Picture:
     record = load_record("dsl")
     intervals = {
@@ -88,32 +74,6 @@ def dsl_sweep_table() -> Table:
     return Table(
         ["λ on both sides", "validation BLEU", "training gap²", "validation gap²"], rows, provenance(record)
     )
-
-
-def dsl_circumstances_table() -> Table:
-    """Test BLEU as the mean of both directions and all seeds."""
-    record, rows = load_record("dsl"), []
-    for setting, method in dict.fromkeys(
-        (run.setting, run.method) for run in record.runs if "bleu" in run.metrics
-    ):
-        if setting not in LANGUAGES and method != "control":
-            runs = record.select(setting=setting, method=method)
-            controls = record.select(setting=setting, method="control")
-            gaps = [
-                _change(mean_of(runs, name), mean_of(controls, name))
-                for name in ("training squared gap", "squared gap")
-            ]
-            rows.append(
-                [
-                    setting,
-                    method,
-                    mean_of(controls, "bleu"),
-                    _gain_on_each_seed(runs),
-                    *gaps,
-                ]
-            )
-    header = ["task", "DSL", "control's BLEU", "gain on each seed", "training gap²", "held-out gap²"]
-    return Table(header, rows, provenance(record))
 
 
 def dsl_trained_table() -> Table:

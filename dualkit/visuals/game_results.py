@@ -66,19 +66,6 @@ def methods_table(methods: Sequence[str] = METHODS) -> Table:
     return Table(["BLEU (over the control)", *map(", ".join, columns)], rows, provenance(record))
 
 
-def details_table() -> Table:
-    record, rows = _both(), []
-    for setting in _settings(record):
-        for direction in DIRECTIONS:
-            for method in METHODS:
-                names = ("bleu", "chrf", "length ratio", "round-trip bleu")
-                bleu, chrf, ratio, trip = (_mean(record, setting, method, direction, name) for name in names)
-                seconds = round(fmean(run.seconds for run in record.select(setting=setting, method=method)))
-                rows.append([setting, direction, method, bleu, chrf, f"{ratio:.2f}", trip, seconds])
-    header = ["setting", "direction", "method", "BLEU", "chrF", "length ratio", "round-trip BLEU", "seconds"]
-    return Table(header, rows, provenance(record))
-
-
 def seeds_table() -> Table:
     """Every run: the control's BLEU, and each method's gain over it with its interval."""
     record, others = _both(), [method for method in METHODS if method != "control"]
@@ -88,13 +75,6 @@ def seeds_table() -> Table:
         gains = [gain_text(record.select(method=method, **same)[0]) for method in others]
         rows.append([*same.values(), control.metrics["bleu"], *gains])
     return Table(["setting", "seed", "direction", "control", *others], rows)
-
-
-def grid_table() -> Table:
-    """Large's tuning: each arm's best validation BLEU after its start, as the mean of both directions."""
-    config = load_record("dual-nmt-large").config
-    grid = [f"rate {rate:g}, dropout {dropout:g}" for rate, dropout in config["grid"]]
-    return Table(["validation BLEU", *grid], [[arm, *scores] for arm, scores in config["validation"].items()])
 
 
 def beside_published_table(metric: str = "bleu") -> Table:
@@ -113,16 +93,6 @@ def beside_published_table(metric: str = "bleu") -> Table:
 
 def round_trip_table() -> Table:
     return beside_published_table("round-trip bleu")
-
-
-def lengths_table() -> Table:
-    """BLEU by the source's length in words."""
-    record = _both()
-    rows = [
-        [*where, *(_mean(record, where[0], where[2], where[1], f"bleu {band}") for band in _bands(record))]
-        for where in ((s, d, m) for s in _settings(record) for d in DIRECTIONS for m in METHODS)
-    ]
-    return Table(["setting", "direction", "method", *(f"{band} words" for band in _bands(record))], rows)
 
 
 def lengths_chart(methods: Sequence[str], direction: str = "en→fr") -> Picture:
@@ -169,15 +139,6 @@ def penalty_table() -> Table:
 
 def _without_penalty(run: Run) -> float:
     return run.metrics["bleu"] / min(1, math.exp(1 - 1 / run.metrics["length ratio"]))
-
-
-def perplexity_table() -> Table:
-    runs = _both().select(method="language model")
-    rows = [
-        [x.setting, x.seed, x.metrics["perplexity"], y.metrics["perplexity"]]
-        for x, y in zip(runs[::2], runs[1::2])
-    ]
-    return Table(["setting", "seed", "English", "French"], rows)
 
 
 def repairs_table() -> Table:

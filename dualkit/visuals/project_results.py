@@ -6,15 +6,6 @@ from dualkit.visuals.display import Picture, Table
 from dualkit.visuals.results import gain_text, mean_of, provenance
 
 
-def pivot_table() -> Table:
-    record = load_record("pivot")
-    rows = [
-        [run.direction, run.metrics["bleu"], gain_text(run) if "gain" in run.metrics else "–"]
-        for run in record.runs
-    ]
-    return Table(["direction", "BLEU", "against en→fr (95%)"], rows, provenance(record))
-
-
 def pivot_chart() -> Picture:
     record = load_record("pivot")
     scores = {run.direction: run.metrics["bleu"] for run in record.runs}

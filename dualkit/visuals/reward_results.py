@@ -95,13 +95,6 @@ def _by_labels(record: Record) -> tuple[list[int], dict[str, list[float]]]:
     }
 
 
-def reward_labels_table() -> Table:
-    record = load_record("reward")
-    counts, errors = _by_labels(record)
-    rows = [[name, *values] for name, values in errors.items()]
-    return Table(["error, %", *(f"{n} labels" for n in counts)], rows, provenance(record))
-
-
 def reward_labels_chart() -> Picture:
     record = load_record("reward")
     counts, errors = _by_labels(record)

@@ -3,7 +3,7 @@
 from dualkit.experiments import load_record
 from dualkit.visuals.charts import interval_chart
 from dualkit.visuals.display import Picture, Table
-from dualkit.visuals.results import by_seed_table, changes_of, changes_table, gain_text, provenance
+from dualkit.visuals.results import changes_of, changes_table, gain_text, provenance
 
 
 def recogniser_table() -> Table:
@@ -40,10 +40,6 @@ def speech_table() -> Table:
     """Means over the seeds, and differences from the control with their 95% intervals."""
     measures = {"word error": "word error, %", "nats": "nats a unit", "misheard": "misheard, %"}
     return changes_table(load_record("speech"), measures, "60 labels")
-
-
-def speech_seeds_table() -> Table:
-    return by_seed_table(load_record("speech"), "word error", "word error, %")
 
 
 def speech_chart() -> Picture:

@@ -56,17 +56,6 @@ def speed_search_table() -> Table:
     return Table([*header, "the same as dualkit's"], rows)
 
 
-def speed_game_table() -> Table:
-    record, rows = load_record("speed"), []
-    for start, label in GAMES.items():
-        first, *_ = _methods(record, setting := f"game, {start}")
-        then, now = (_median(record, setting, version) for version in (first, "dualkit"))
-        apart = max(run.metrics["gradient difference"] for run in record.select(setting=setting))
-        row = [label, f"{then:.3f}", f"{now:.3f}", f"{then / now:.2f}×", f"{apart:.0e}"]
-        rows.append(row if first != "dualkit" else [label, "not run", row[2], "", ""])
-    return Table(["seconds an update", "the first release", "now", "as fast", "gradients differ by"], rows)
-
-
 def speed_probes_table() -> Table:
     record = load_record("speed")
     batched, loop = (_median(record, "game step", way) for way in ("batched", "loop"))
@@ -92,19 +81,3 @@ def speed_pretrained_table() -> Table:
         rows.append([task, f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.2f}×", "yes" if same else "no"])
     header = ["seconds", "transformers", "dualkit", "dualkit / transformers", "the same result"]
     return Table(header, rows, _caption(record))
-
-
-def speed_seeds_table() -> Table:
-    """The race, seed by seed."""
-    record, rows = load_record("speed-race"), []
-    for model in MODELS:
-        for toolkit in TOOLKITS:
-            for run in record.select(setting=model, method=toolkit):
-                m = run.metrics
-                reached = round(m["seconds to target"]) if m["reached target"] else "never"
-                rates = [round(m[name]) for name in ("tokens a second", "sentences a second")]
-                memory = round(m["peak megabytes"])
-                rows.append([model, toolkit, m["parameters"], run.seed, *rates, reached, m["bleu"], memory])
-    header = ["model", "toolkit", "parameters", "seed", "tokens a second", "sentences a second"]
-    header.append(f"seconds to {record.config['target bleu']} BLEU")
-    return Table([*header, "last BLEU", "peak MB"], rows, _caption(record))

@@ -6,7 +6,7 @@ from dualkit.experiments import Run, load_record
 from dualkit.experiments.study import METHODS
 from dualkit.visuals.charts import interval_chart
 from dualkit.visuals.display import Picture, Table
-from dualkit.visuals.results import gain_text, interval_of, mean_of, over_seeds_text, provenance
+from dualkit.visuals.results import interval_of, mean_of, over_seeds_text, provenance
 
 DIRECTIONS = ("en→fr", "fr→en")
 
@@ -35,17 +35,6 @@ def tying_table(extras: bool = True) -> Table:
         rows.append([name, _seeds(runs), runs[0].metrics["parameters"], *_by_direction(runs), gain, *losses])
     header = ["pair", "seeds", "parameters", *DIRECTIONS, "gain", "training loss", "test loss", "their gap"]
     return Table(header, rows, provenance(record))
-
-
-def tying_seeds_table() -> Table:
-    record, rows = load_record("model-level"), []
-    for key in dict.fromkeys(
-        (run.setting, run.method, run.seed) for run in record.runs if "updates" in run.metrics
-    ):
-        runs = record.select(**dict(zip(("setting", "method", "seed"), key)))
-        cells = [cell for run in runs for cell in (run.metrics["bleu"], gain_text(run))]
-        rows.append([f"{key[0]}, {key[1]}", key[2], runs[0].metrics["updates"], *cells])
-    return Table(["pair", "seed", "updates", "en→fr", "gain (95%)", "fr→en", "gain (95%)"], rows)
 
 
 def tying_chart() -> Picture:
