@@ -28,7 +28,9 @@ def check(source: str, folder: Path) -> None:
 
 
 def main() -> None:
-    for source in (build_wheel().as_uri(), f"git+{ROOT.as_uri()}"):
+    # Beside an extra, an older pip takes only an address that has a host.
+    repository = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
+    for source in (build_wheel().as_uri(), repository):
         with tempfile.TemporaryDirectory() as folder:
             check(source, Path(folder))
 

@@ -30,7 +30,7 @@ SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # "quick" suits any laptop; "f
 lesson = start(
     SCALE,
     extra="search",
-    full="Full scale makes up 2,000 questions in place of 80, and trains the pupil on them for 400 updates in place of 12.",
+    full="It makes up 25 times as many questions, and trains on them for 400 updates in place of 12.",
 )
 
 # %% [markdown]

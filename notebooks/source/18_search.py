@@ -27,7 +27,7 @@ SCALE = os.environ.get("DUALKIT_SCALE", "quick")  # in this lesson, "full" is on
 lesson = start(
     SCALE,
     extra="search",
-    full="Full scale only draws 60 suggestions a passage in place of 10, and makes 200 updates in place of 24, so it needs no GPU.",
+    full="Little changes: six times the suggestions, and 200 updates in place of 24. It needs no GPU.",
 )
 
 # %% [markdown]
