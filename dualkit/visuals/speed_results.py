@@ -6,11 +6,6 @@ from dualkit.experiments import Record, load_record
 from dualkit.visuals.display import Table
 
 MODELS, TOOLKITS = ["attention GRU", "Transformer"], ["Joey NMT", "dualkit"]
-GAMES = {
-    "phrasebook-start": "lesson 6, quick",
-    "small-supervised": "lesson 6, full",
-    "multi30k-en-fr": "the shipped English–French pair",
-}
 
 
 def _median(record: Record, setting: str, method: str, metric: str | None = None) -> float:
