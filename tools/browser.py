@@ -2,7 +2,8 @@
 
 It runs every cell in JupyterLab's dark theme and works every control. Then it presses Stop, restarts, and
 reopens the saved lesson. Pictures of all this go to build/browser.
-With --record, which needs an idle machine, the times go to data/results/lessons.json.
+With --record, which needs an idle machine, it leaves out the pictures and the mishaps, and the times go to
+data/results/lessons.json.
 """
 
 import argparse
@@ -136,7 +137,12 @@ def _moves(control: Locator, scratch: Path) -> Iterator[Callable[[], object]]:
     elif (menu := control.locator("select")).count():
         size, now = menu.locator("option").count(), menu.evaluate("menu => menu.selectedIndex")
         for step in range(1, min(size, 3)):
-            yield partial(menu.select_option, index=(now + step) % size)
+            index = (now + step) % size
+            if menu.locator("option").nth(index).inner_text().split() != [
+                "your",
+                "file",
+            ]:  # none is given yet
+                yield partial(menu.select_option, index=index)
     else:
         raise NotImplementedError(f"Teach _moves this control: {control.get_attribute('class')}")
 
@@ -199,7 +205,9 @@ def _upset(page: Page, lab: Lab, name: str, pictures: Path | None, visit: Visit)
         visit.mishaps.append(mishap)
 
 
-def take_lesson(browser: Browser, lab: Lab, name: str, pictures: Path | None = None) -> Visit:
+def take_lesson(
+    browser: Browser, lab: Lab, name: str, pictures: Path | None = None, upset: bool = True
+) -> Visit:
     visit, page = Visit(), browser.new_page(viewport={"width": 1280, "height": 900})
 
     def refuse(route: Route) -> None:
@@ -223,7 +231,7 @@ def take_lesson(browser: Browser, lab: Lab, name: str, pictures: Path | None = N
     _inspect(page, visit)
     if pictures:
         _photograph(page, pictures)
-    if whole:
+    if whole and upset:
         _upset(page, lab, name, pictures, visit)
     page.close()
     lab.end_kernels()
@@ -264,9 +272,12 @@ def main() -> None:
         chromium() as browser,
     ):
         for name in names:
-            pictures = DATA.parent / "build" / "browser" / name
-            shutil.rmtree(pictures, ignore_errors=True)
-            visit = take_lesson(browser, lab, name, pictures)
+            if options.record:
+                visit = take_lesson(browser, lab, name, upset=False)
+            else:
+                pictures = DATA.parent / "build" / "browser" / name
+                shutil.rmtree(pictures, ignore_errors=True)
+                visit = take_lesson(browser, lab, name, pictures)
             report(name, visit)
             faults += len(visit.faults)
             if options.record and not visit.faults:

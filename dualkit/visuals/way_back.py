@@ -107,7 +107,8 @@ def fade_explorer(translator: Translator, text: str) -> Explorer:
     def translate(text: str, strength: float) -> str:
         for layer, scale in full_scales.items():
             layer.scaling["default"] = strength * scale
-        return _translate(copy, text)
+        # It writes English, or copies the French. Neither takes more tokens than the source.
+        return _translate(copy, text, stretch=1)
 
     def draw(text: str, strength: float) -> Picture:
         _require_short(text, translator)
@@ -177,12 +178,12 @@ def _require_short(text: str, translator: Translator) -> None:
         )
 
 
-def _translate(translator: Translator, text: str) -> str:
+def _translate(translator: Translator, text: str, stretch: int = 2) -> str:
     """Greedily. An output that was stopped before its end is marked."""
     search = Greedy()
     tokenizer = translator.source_tokenizer
     if isinstance(tokenizer, PretrainedTokenizer):  # the course's own models are quick
         longest = max((len(tokenizer.encode(one)) for one in translator.inputs(text)), default=0)
-        search = Greedy(max_length=min(MOST_WRITTEN, 2 * longest + 10))
+        search = Greedy(max_length=min(MOST_WRITTEN, stretch * longest + 10))
     (found,) = translator.translations([text], search)
     return found.text + CUT if found.cut else found.text
