@@ -5,6 +5,7 @@ import re
 
 import ipywidgets as widgets
 import torch
+from matplotlib.figure import Figure
 
 from dualkit.corpora import pad
 from dualkit.models import Beam, DualPair, Encoded, Sampling
@@ -12,7 +13,7 @@ from dualkit.models.layers import evaluating
 from dualkit.visuals.canvas import Canvas, flow
 from dualkit.visuals.digit_pictures import LABELS, draw_digit
 from dualkit.visuals.display import Picture
-from dualkit.visuals.style import BLUE, ORANGE, panels, styled
+from dualkit.visuals.style import BLUE, ORANGE, styled
 from dualkit.visuals.widgets import Explorer, require_text, sentence_box
 
 DRAWN = 4
@@ -28,9 +29,10 @@ def blend_picture(pair: DualPair, first: str, second: str, share: float) -> Pict
     drawn = pair.dual.generate(between, Sampling(40, temperature=0.7, seed=0)).tokens[0]
     images = [pair.tokenizers[0].decode(row) for row in drawn.tolist()]
     verdicts = pair.translator("label").translate(images)
-    figure, _ = panels(7.4, 2.4)
-    figure.clear()
-    *left, right = figure.subplots(1, DRAWN + 1, width_ratios=[1] * DRAWN + [3.2])
+    # Fixed margins: an automatic layout would draw the figure twice, while the student waits.
+    figure = Figure(figsize=(7.4, 2.4))
+    left = figure.subplots(1, DRAWN, gridspec_kw={"left": 0.01, "right": 0.52, "wspace": 0.1})
+    right = figure.add_axes((0.6, 0.2, 0.39, 0.64))
     for panel, image, verdict in zip(left, images, verdicts):
         draw_digit(panel, image)
         panel.set_xlabel(f"read as {verdict}")

@@ -7,7 +7,7 @@
 #
 # - **You need:** attention from lesson 4, back-translation from lesson 5, and lesson 13's finding about readers.
 # - **You will be able to:** compute and read a spectrogram, turn sound into tokens and back, write the speech chain's losses, and say which half of a dual method earns its gain.
-# - **Time:** about 80 minutes, of which the computer needs three or four.
+# - **Time:** about 80 minutes, of which the computer needs four or five.
 # - **Downloads:** the Free Spoken Digit Dataset, once (17 MB).
 
 # %% tags=["live"]
@@ -193,7 +193,7 @@ speech_results.listener_table()
 #
 # We watch two numbers: the recogniser's word error, and the synthesiser's *nats a unit*. That is minus the log-probability that it gives to real clips, divided by their length. Blind guessing among 1,024 units would score $\ln 1024 = 6.9$.
 #
-# This is the lesson's longest cell, and takes up to two minutes. A synthesiser soon learns to say one digit, but needs many updates to learn to keep its place in a string. The option `memory` shortens that: it starts the GRU's gates nearly shut, so that its state lasts longer.
+# This is the lesson's longest cell, and takes two or three minutes. A synthesiser soon learns to say one digit, but needs many updates to learn to keep its place in a string. The option `memory` shortens that: it starts the GRU's gates nearly shut, so that its state lasts longer.
 
 # %% tags=["live"]
 shape = replace(speech.SPEECH, embedding=64, hidden=96, dropout=0.2, options={"noise": 0.5, "memory": 90})
