@@ -1,6 +1,5 @@
 """What a lesson's setup cell makes: its scale, device and seed, and its way to train and to conclude."""
 
-import gc
 import importlib
 import os
 import subprocess
@@ -91,7 +90,6 @@ def start(scale: str = "quick", extra: str | None = None, full: str = "") -> Les
     lesson = Lesson(scale, choose_device(), _whole_number("DUALKIT_SEED"))
     torch.manual_seed(lesson.seed)
     cells.watch()
-    _spare_the_collector()
     card = f" ({torch.cuda.get_device_name(lesson.device)})" if lesson.device.type == "cuda" else ""
     print(f"Scale: {scale}. Device: {lesson.device}{card}. Seed: {lesson.seed}.")
     _describe_full_scale(lesson, full)
@@ -108,13 +106,6 @@ def _describe_full_scale(lesson: Lesson, full: str) -> None:
     print("The text describes the quick scale, so your figures may differ from what it says.")
     if lesson.device.type == "cpu":
         print("Without a GPU, the larger runs of some lessons take an hour or more.")
-
-
-def _spare_the_collector() -> None:
-    """Drawing sets off Python's garbage collector, which would walk all of torch's objects."""
-    gc.unfreeze()  # what an earlier run of the cell froze may be garbage by now
-    gc.collect()
-    gc.freeze()
 
 
 def _whole_number(variable: str) -> int:

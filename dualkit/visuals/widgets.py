@@ -1,5 +1,6 @@
 """Widgets: controls over a picture. They use only what ipywidgets 7.7 and 8 both have."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -86,6 +87,14 @@ class Explorer:
         controls = widgets.Box(list(self.controls.values()), layout={"flex_flow": "row wrap"})
         whole = widgets.VBox([controls, self.status, self.view])
         show_with_still(whole, self.picture, self.view.value)
+        _spare_the_collector()
+
+
+def _spare_the_collector() -> None:
+    """Drawing sets off Python's garbage collector, which would walk all that the lesson has made."""
+    gc.unfreeze()  # what was frozen for an earlier widget may be garbage by now
+    gc.collect()
+    gc.freeze()
 
 
 def sentence_box(text: str) -> Any:
