@@ -69,7 +69,7 @@ def test_the_slider_fades_a_copy_and_marks_an_output_that_it_had_to_stop(folders
     before = scores(translator)
     explorer = way_back.fade_explorer(translator, "le chat")
     explorer.controls["strength"].value = 2.0
-    search = Greedy(max_length=2 * len(translator.source_tokenizer.encode("le chat")) + 10)
+    search = Greedy(max_length=len(translator.source_tokenizer.encode("le chat")) + 10)
     found = {one: faded(translator, one).translations(["le chat"], search)[0] for one in (0, 1, 2)}
     for strength, output in found.items():
         mark = " […]" if output.cut else ""
