@@ -31,6 +31,7 @@ from dualkit.models import (
     Model,
     Sampling,
     Scores,
+    Search,
     evaluating,
 )
 from dualkit.models.language_model import require_vocabularies
@@ -69,6 +70,8 @@ class GameRules:
             0 and a standard deviation of 1, as GRPO does. It replaces `baseline`.
         kl: The weight β of a penalty on the forward model's KL divergence from the
             model that it was when the game was made.
+        temperature: That of sampled candidates. Below 1 they are nearer to what greedy
+            search would write, and the policy gradient is no longer unbiased.
     """
 
     k: int = 2
@@ -84,9 +87,10 @@ class GameRules:
     max_length: int | None = None
     normalise: bool = False
     kl: float = 0.0
+    temperature: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive(k=self.k)
+        require_positive(k=self.k, temperature=self.temperature)
         if self.paired_fade is not None:
             require_positive(paired_fade=self.paired_fade)
         require_one_of("kind of candidates", self.candidates, ["beam", "sample"])
@@ -96,6 +100,12 @@ class GameRules:
             raise DualkitError(
                 "kl, writer_step, reader_step and paired_weight cannot be negative."
             )
+
+    def search(self) -> Search:
+        """The search that finds the K candidates."""
+        if self.candidates == "beam":
+            return Beam(self.k, max_length=self.max_length)
+        return Sampling(self.k, self.temperature, max_length=self.max_length)
 
     def paired_weight_at(self, step: int) -> float:
         """The weight of the real pairs in update number `step`."""
@@ -175,9 +185,7 @@ class DualGame(Objective):
         forward_model, backward_model = self.pair.there_and_back(side)
 
         # 1. The forward model translates each sentence s into K candidates m_k.
-        search_class = Beam if rules.candidates == "beam" else Sampling
-        search = search_class(rules.k, max_length=rules.max_length)
-        candidates = forward_model.generate(sentences, search)
+        candidates = forward_model.generate(sentences, rules.search())
         middle = candidates.tokens.flatten(0, 1)  # [B·K, T]
 
         # 2. The two rewards: fluency LM(m_k), and reconstruction log P(s | m_k).

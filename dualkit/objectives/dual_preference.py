@@ -18,7 +18,7 @@ from torch import Tensor
 
 from dualkit.corpora import PAD
 from dualkit.errors import DualkitError
-from dualkit.models import Beam, DualPair, LanguageModel, Sampling
+from dualkit.models import DualPair, LanguageModel
 from dualkit.objectives.dual_game import DualGame, GameRules
 from dualkit.objectives.objective import Outcome
 from dualkit.objectives.supervised import Supervised
@@ -62,8 +62,7 @@ class DualPreference(DualGame):
         forward_model, backward_model = self.pair.there_and_back(side)
 
         # The candidates and their rewards are those of the game.
-        search_class = Beam if rules.candidates == "beam" else Sampling
-        search = search_class(rules.k, max_length=rules.max_length)
+        search = rules.search()
         candidates = forward_model.generate(sentences, search).tokens  # [B, K, T]
         middle = candidates.flatten(0, 1)
         fluency = self.fluency(middle, side=1 - side)

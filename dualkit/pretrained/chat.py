@@ -14,8 +14,11 @@ from torch.nn.utils.rnn import pad_sequence
 from dualkit.corpora.codecs import BOS, PAD
 from dualkit.errors import DualkitError
 from dualkit.models.conditional import ConditionalModel, Decoded, Encoded, State
+from dualkit.models.search import Search
+from dualkit.models.structures import Candidates, ForSearch, Scores
 from dualkit.pretrained import hub
 from dualkit.pretrained.chat_template import prompt_tokens
+from dualkit.pretrained.fast import LlamaStep, is_plain_llama, score_replies
 from dualkit.pretrained.player import SEARCH_OVERRUN, Numbering, cache_argument
 from dualkit.pretrained.tokenizer import PretrainedTokenizer
 
@@ -50,10 +53,13 @@ class ChatPlayer(ConditionalModel):
         request = f"{self.instruction}\n\n{text}" if self.instruction else text
         return prompt_tokens(self.tokenizer.original, request)
 
+    def prompts(self, source: Tensor) -> list[list[int]]:
+        """The prompt of each of the sources [B, S]."""
+        return [self.prompt(self.tokenizer.decode(row)) for row in source.tolist()]
+
     def encode(self, source: Tensor) -> Encoded:
         """Read the prompts of the sources [B, S], all but their last token."""
-        texts = [self.tokenizer.decode(row) for row in source.tolist()]
-        prompts = [torch.tensor(self.prompt(text)) for text in texts]
+        prompts = [torch.tensor(prompt) for prompt in self.prompts(source)]
         # Padding goes on the left, so that every reply starts in the same column.
         tokens = pad_sequence(
             prompts, batch_first=True, padding_value=-1, padding_side="left"
@@ -117,6 +123,43 @@ class ChatPlayer(ConditionalModel):
             limit = torch.full_like(limit, asked)
         room = hub.max_positions(self.network) - encoded.mask.shape[1]
         return limit.clamp(max=room - SEARCH_OVERRUN)
+
+    # The two methods below only take a faster way, where there is one.
+
+    def log_prob(
+        self, source: Tensor | Encoded, target: Tensor, attention: bool = False
+    ) -> Scores:
+        is_usual = isinstance(source, Tensor) and not attention
+        if not (is_usual and len(target) % len(source) == 0 and self._runs_fast()):
+            return super().log_prob(source, target, attention)
+        copies = len(target) // len(source)
+        prompts = [prompt for prompt in self.prompts(source) for _ in range(copies)]
+        hub.require_room(self.network, max(map(len, prompts)) + target.shape[1] - 1)
+        mask = target != PAD
+        theirs = self.target_embedding(target)
+        replies = [row[is_real].tolist() for row, is_real in zip(theirs, mask)]
+        chosen, uniform = score_replies(self.network, prompts, replies)
+        zeros = chosen.new_zeros(mask.shape)
+        per_token = zeros.masked_scatter(mask, chosen)
+        return Scores(per_token, zeros.masked_scatter(mask, uniform), mask, None)
+
+    @torch.no_grad()
+    def generate(
+        self, source: Tensor | Encoded, search: Search | None = None
+    ) -> Candidates:
+        if isinstance(source, Encoded) or not self._runs_fast():
+            return super().generate(source, search)
+        prompts = self.prompts(source)
+        hub.require_room(self.network, max(map(len, prompts)) + SEARCH_OVERRUN + 1)
+        step = LlamaStep(self.network, self.target_embedding, prompts)
+        # As `encode` leaves them, but with a row's number for its keys and values.
+        rows = torch.arange(len(source))
+        cache = (rows, (source != PAD).sum(1), rows)
+        mask = step.visible[:, 1:]
+        return super().generate(ForSearch(rows, mask, cache, step), search)
+
+    def _runs_fast(self) -> bool:
+        return type(self) is ChatPlayer and is_plain_llama(self.network)
 
 
 def _positions(mask: Tensor) -> Tensor:

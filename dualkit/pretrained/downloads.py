@@ -23,6 +23,7 @@ FILES = [
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SMALL_WRITER = "google/flan-t5-small"
+SMALL_CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # All that the lessons and the shipped adapters load, each at the commit that they were
 # made with. Its makers may change a model's main branch at any time.
@@ -31,6 +32,7 @@ LESSON_MODELS = {
     "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
     SMALL_WRITER: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     SMALL_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    SMALL_CHAT: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
 MEGABYTES = {
@@ -39,7 +41,7 @@ MEGABYTES = {
     "openai/whisper-tiny": 151,
     "google-t5/t5-small": 242,
     "distilbert/distilbert-base-cased-distilled-squad": 261,
-    "HuggingFaceTB/SmolLM2-135M-Instruct": 272,
+    SMALL_CHAT: 272,
     SMALL_WRITER: 308,
     "distilbert/distilgpt2": 353,
     "openai-community/gpt2": 548,
