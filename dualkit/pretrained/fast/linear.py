@@ -20,7 +20,7 @@ FEW_ROWS = 128  # with more, the time goes into arithmetic
 # fp16 holds every weight of a bf16 model, but for the last bits of the very smallest.
 ROUNDING = 1e-7
 
-# For each frozen matrix, a stamp of its contents and its copy in 16 bits, if it has one.
+# For each frozen matrix, a stamp of its contents, and its copy in 16 bits if any.
 _packed = WeakIdKeyDictionary()
 
 
