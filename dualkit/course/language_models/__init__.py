@@ -1,0 +1,1 @@
+"""Lesson 21: a chat model, with the round trip as its reward."""
