@@ -45,9 +45,9 @@ slides:  ## Rebuild the decks from the notebooks and the records; copies with no
 	@$(INSTALL) slides
 	$(BIN)/python -m tools.build_slides $(LESSONS)
 
-site:  ## Build the website in build/site; with VISIT=1, Chromium checks and photographs every page
+site:  ## Build the website in build/site, for ADDRESS if given; with VISIT=1, Chromium checks every page
 	@$(INSTALL) site $(if $(VISIT),browser)
-	$(BIN)/python -m tools.site $(if $(VISIT),--visit)
+	$(BIN)/python -m tools.site $(if $(VISIT),--visit) --address "$(ADDRESS)" --colab "$(COLAB)"
 
 wheel:  ## Build dist/dualkit-*.whl, with the lessons and the checkpoints in it
 	@$(INSTALL) wheel

@@ -55,6 +55,9 @@ TYPED = {  # into the boxes that have these labels
     "digits": ("2 7", "Nine, one, 5"),
     "caption": ("Red heart", "man_cook: medium dark skin tone"),
     "answer": ("a lighthouse",),
+    "name": ("Le <b>Café</b> $x^$", "Plum"),
+    "cuisine": ("Thai",),
+    "near": ("the old mill",),
     "emoji": ("Red Apple", "🐙"),
 }
 PASSAGE = (

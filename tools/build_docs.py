@@ -10,6 +10,7 @@ from dualkit.files import DATA
 from dualkit.models import load_pair
 from dualkit.visuals import attention_heatmaps
 from tools.build_reference import reference
+from tools.course_map import course_map
 
 ROOT = DATA.parent
 PAGES = [
@@ -58,6 +59,7 @@ def main() -> None:
         "And back: French→English": pair.translator("en").trace(there.text),
     }
     attention_heatmaps(traces).save(ROOT / "docs" / "round-trip.png")
+    course_map().save(ROOT / "docs" / "map.png")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,22 @@
 import re
 import shutil
+import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
-from dualkit.course.teaching.notebook_files import lessons, tags
+from dualkit.course.teaching.notebook_files import lessons, read_notebook, tags
 from dualkit.course.teaching.stamping import Stamp, stamp_lessons
 from dualkit.errors import DualkitError
 from dualkit.exercises import solution
 from dualkit.files import CHECKOUT, NOTEBOOKS
 from tools.browser import CHROMIUM
 from tools.site.building import broken_links, build, pages_of
+from tools.site.downloads import WHEEL, Hosting, write_download
+from tools.site.figures import take_out_figures
 from tools.site.lessons import for_the_web
 from tools.site.pages import Pages
-from tools.site.visiting import HOME, faults_of, reader
+from tools.site.visiting import HOME, LAPTOP, PHONE, TYPESET, faults_of, reader
 
 in_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium here")
 
@@ -51,6 +55,31 @@ def test_each_exercise_is_followed_by_its_own_solution(lesson):
         name = re.search(r"(?:def|class) (\w+)", cells[number]["source"])[1]
         assert cells[number + 1]["source"].startswith("<details><summary>Solution")
         assert solution(name).code in cells[number + 1]["source"]
+
+
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda p: p.stem)
+def test_a_page_is_no_worksheet_and_its_figures_are_numbered(lesson):
+    page = for_the_web(lesson)
+    files = take_out_figures(page, lesson.stem)
+    text = str(page)
+    assert "Not attempted" not in text
+    assert "exercises.check_" not in text
+    numbers = re.findall(rf"<b>Figure {int(lesson.name[:2])}\.(\d+)\.</b> \w", text)
+    assert numbers == [str(n + 1) for n in range(len(files))]
+    assert all(png.startswith(b"\x89PNG") for png in files.values())
+
+
+def test_with_an_address_a_notebook_installs_the_sites_wheel(tmp_path):
+    lesson = lessons()[0]
+    hosting = Hosting("https://example.org/course/", "OWNER/NAME/blob/copies")
+    write_download(lesson, tmp_path, hosting)
+    install = read_notebook(tmp_path / lesson.name)["cells"][1]["source"]
+    assert f'SOURCE = "https://example.org/course/files/{WHEEL}"' in install
+    opening = for_the_web(lesson, hosting)["cells"][0]["source"]
+    assert f'/github/OWNER/NAME/blob/copies/{lesson.name}">Open in Colab' in opening
+    for address in ("example.org", "https://me:secret@example.org"):
+        with pytest.raises(DualkitError):
+            Hosting(address)
 
 
 def test_only_a_stamped_lesson_has_a_colab_button_and_it_loads_no_badge(course):
@@ -104,6 +133,9 @@ def test_the_site_has_every_page_and_the_real_notebooks(site):
         "utf-8"
     )
     assert "NotImplementedError" in page and "OneCycleLR" not in page
+    packed = zipfile.ZipFile(site / "files" / WHEEL).namelist()
+    assert "dualkit/_notebooks/01_duality.ipynb" in packed
+    assert not [name for name in packed if "assignments/solutions" in name]
 
 
 def written_answers():
@@ -176,6 +208,50 @@ def test_a_reader_can_search_and_unfold(site):
         folded.locator("summary").click()
         assert folded.locator("pre").is_visible()
     assert faults == []
+
+
+@pytest.mark.slow
+@in_chromium
+def test_a_search_hit_and_a_reference_link_lead_to_their_place(site):
+    with reader(site, []) as page:
+        page.goto(f"{HOME}search.html?q=steganography")
+        page.locator("#search-results a[href*='20_cyclegan']").first.click()
+        expect(page.locator("article .highlighted").first).to_be_in_viewport()
+
+        page.goto(f"{HOME}docs/reference.html")
+        page.get_by_role("link", name="dualkit.models.Beam(").click()
+        expect(page.locator(":target")).to_be_in_viewport()
+        assert "class Beam(" in page.locator(":target").inner_text()[:60]
+
+
+@pytest.mark.slow
+@in_chromium
+def test_a_lesson_is_easy_to_use_on_a_laptop_and_on_a_phone(site):
+    overflowing = (
+        "parts => parts.filter(one => one.scrollWidth > one.clientWidth + 1).length"
+    )
+    with reader(site, []) as page:
+        page.set_viewport_size(dict(zip(("width", "height"), LAPTOP)))
+        page.goto(f"{HOME}notebooks/06_dual_game.html")
+        page.evaluate(TYPESET)
+        assert page.locator(".cell_input pre").evaluate_all(overflowing) == 0
+        page.evaluate("document.oncopy = () => { window.copied = `${getSelection()}` }")
+        page.locator("button.copy").first.click()
+        assert "import torch" in page.evaluate("window.copied")
+
+        page.set_viewport_size(dict(zip(("width", "height"), PHONE)))
+        page.locator("a.enlarge").first.click()
+        assert (
+            page.locator("dialog.enlarged img").bounding_box()["width"] > 2 * PHONE[0]
+        )
+        page.locator("dialog.enlarged").click()
+        page.locator("button.secondary-toggle:visible").first.click()
+        page.locator("dialog[open] a", has_text="Summary").click()
+        expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(page.locator("#summary h2")).to_be_in_viewport()
+
+        page.goto(f"{HOME}overview.html")
+        assert page.locator("#results table").bounding_box()["width"] < PHONE[0]
 
 
 @in_chromium

@@ -12,16 +12,17 @@ import lxml.html
 
 from dualkit.errors import DualkitError
 from dualkit.files import DATA
+from tools.site.downloads import Hosting, build_wheel
 from tools.site.pages import gather
 from tools.site.translator import export, shipped_pair
 
 
-def build(site: Path, root: Path = DATA.parent) -> None:
+def build(site: Path, root: Path = DATA.parent, hosting: Hosting | None = None) -> None:
     """`site` is replaced only by a build that has no fault."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "source")
         built = Path(folder, "site")
-        gather(root, source)
+        gather(root, source, hosting or Hosting())
         options = [
             "--quiet",
             "--fail-on-warning",
@@ -37,6 +38,7 @@ def build(site: Path, root: Path = DATA.parent) -> None:
         if done.returncode:
             raise DualkitError(done.stderr.decode().replace(f"{source}/", ""))
         shutil.copytree(source / "files", built / "files")
+        build_wheel(built / "files")
         export(shipped_pair(), built / "_static" / "translator" / "exported.js")
         if broken := broken_links(built):
             raise DualkitError("\n".join(broken))

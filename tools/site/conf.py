@@ -5,7 +5,9 @@ from pathlib import Path
 from shutil import copy, copytree
 from typing import Any
 
-project = html_title = "dualkit"
+project = "dualkit"
+html_title = "dualkit: a course on dual learning"
+html_favicon = "static/icon.svg"
 extensions = ["myst_nb"]
 exclude_patterns = ["files"]
 
@@ -20,6 +22,7 @@ html_theme = "sphinx_book_theme"
 html_theme_options = {
     # It would give the page's source; each lesson links to its real notebook.
     "use_download_button": False,
+    "logo": {"text": "dualkit"},
     "use_fullscreen_button": False,
     "home_page_in_toc": False,
     "navbar_persistent": [],
@@ -31,7 +34,7 @@ html_theme_options = {
 html_context = {"default_mode": "auto"}
 html_static_path = ["static"]
 html_css_files = ["site.css", "try-it.css"]
-html_js_files = ["try-it.js"]
+html_js_files = ["try-it.js", "book.js"]
 html_copy_source = html_use_index = html_scaled_image_link = False
 mathjax_path = (
     "mathjax/tex-chtml-full.js"  # it has every TeX extension, so it loads nothing later

@@ -1,10 +1,14 @@
-"""What the front page adds to the README: the five pairs, and where to start."""
+"""The front page, for someone who has not heard of dual learning."""
 
 import math
+import re
 from pathlib import Path
 
 from dualkit.course.duality.figures import DUAL_PAIRS
-from tools.site.lessons import buttons
+from dualkit.course.teaching.notebook_files import read_notebook
+from tools.course_map import ONE_DAY, PARTS
+from tools.site.downloads import WHEEL, Hosting
+from tools.site.lessons import buttons, title_of
 from tools.site.translator import try_it
 
 ENGLISH = [
@@ -69,19 +73,43 @@ def _card(field: str, x: str, y: str, primal: str, dual: str) -> str:
     )
 
 
-def opening(first_lesson: Path) -> str:
-    idea = (
-        '<p class="idea"><b>One idea:</b> send something there and back. '
-        "If its meaning is lost, "
-        "a model has erred, and you needed no label to find that out.</p>"
-    )
+def _lesson_line(lesson: Path) -> str:
+    """Its title as a link, and the question that it opens with."""
+    number, _, title = title_of(lesson).partition(". ")
+    opening = read_notebook(lesson)["cells"][0]["source"]
+    question, *_ = re.findall(r"\*\*(.+?)\*\*", opening)
+    star = " ★" if int(number) in ONE_DAY else ""
+    return f"{number}. [{title}](notebooks/{lesson.name}){star}\\\n    {question}"
+
+
+def _syllabus(lessons: list[Path]) -> str:
+    parts = []
+    for title, numbers in PARTS.items():
+        lines = [_lesson_line(one) for one in lessons if int(one.name[:2]) in numbers]
+        parts.append(f"### {title}\n\n" + "\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def front_page(lessons: list[Path], hosting: Hosting) -> str:
+    """front.md, with its blanks filled in."""
     start = {
-        "Start with lesson 1": f"notebooks/{first_lesson.stem}.html",
-        "See the syllabus": "#syllabus",
+        "Start with lesson 1": f"notebooks/{lessons[0].stem}.html",
+        "See all the lessons": "#the-lessons",
         "Teach from it": "docs/teaching.html",
     }
+    requirement = f"./{WHEEL}[lab]"
+    if hosting.address:
+        requirement = f"dualkit[lab] @ {hosting.stamp().source}"
     return (
-        f"{try_it(ENGLISH, FRENCH)}\n\n<div "
-        f'class="pairs">{"".join(_card(*pair) for pair in DUAL_PAIRS)}{idea}'
-        f"</div>\n\n{buttons(start)}"
+        Path(__file__)
+        .with_name("front.md")
+        .read_text(encoding="utf-8")
+        .format(
+            translator=try_it(ENGLISH, FRENCH),
+            start=buttons(start),
+            pairs="".join(_card(*pair) for pair in DUAL_PAIRS),
+            syllabus=_syllabus(lessons),
+            package=buttons({"Download the package": f"files/{WHEEL}"}),
+            requirement=requirement,
+        )
     )

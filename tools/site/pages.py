@@ -6,21 +6,20 @@ They are laid out like the repository, so that its links hold on the site too.
 import os
 import re
 import shutil
-from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
 from dualkit.course.teaching.notebook_files import assignments, lessons, write_notebook
 from dualkit.errors import DualkitError
-from tools.site.front import opening
+from dualkit.files import write_atomically
+from tools.course_map import PARTS
+from tools.site.downloads import Hosting, write_download
+from tools.site.figures import take_out_figures
+from tools.site.front import front_page
 from tools.site.lessons import for_the_web, title_of
+from tools.site.listings import Listings
 
-PARTS = {
-    "Part 1. The methods": range(1, 13),
-    "Part 2. The other pairs": range(13, 19),
-    "Part 3. No pairs at all": range(19, 21),
-}
 # A page of docs/ that is named nowhere here goes under "Manual".
 FIRST_IN_MANUAL = ["running", "teaching", "your-data", "comparing", "extending"]
 RESULTS = ("results", "speed")
@@ -40,8 +39,7 @@ class Pages:
     def __init__(self, root: Path, source: Path) -> None:
         self.root = root.resolve()
         self.source = source
-        # The linked files of code, by their page.
-        self.listed: dict[str, set[Path]] = defaultdict(set)
+        self.listings = Listings(self.root)
 
     def write(self, name: str | Path, text: str) -> None:
         (self.source / name).parent.mkdir(parents=True, exist_ok=True)
@@ -66,34 +64,20 @@ class Pages:
                     "Name it without a link."
                 )
             if name.as_posix() in ("slides", "README.md"):
-                ours = "slides.md" if target.is_dir() else f"index.md{link[2] or ''}"
+                ours = "slides.md" if target.is_dir() else f"overview.md{link[2] or ''}"
             elif target.is_file() and name.suffix in (".png", ".pdf"):
                 self.copy(target, name)
                 return link[0]
             elif target.is_file() and name.suffix not in (".md", ".ipynb"):
-                self.listed[part := _part(name)].add(name)
-                anchor = re.sub(r"[^a-z0-9_-]", "", name.as_posix().lower())
-                ours = f"source/{part}.md#{anchor}"
+                # The link's text may have brackets of its own, as in `f(x=[])`.
+                before = link.string[: link.start()].removesuffix("](")
+                text = re.search(r"`[^`]*`$", before[-2000:])
+                return "#" + self.listings.label(name, text[0] if text else "")
             else:
                 return link[0]
             return "../" * len(page.parent.relative_to(self.root).parts) + ours
 
         return LINK.sub(relink, page.read_text(encoding="utf-8"))
-
-    def write_listings(self) -> None:
-        for part, names in self.listed.items():
-            sections = [f"---\nnosearch: true\norphan: true\n---\n# Source: {part}"]
-            for name in sorted(names):
-                code = (self.root / name).read_text("utf-8")
-                kind = "python" * (name.suffix == ".py") or "text"
-                sections.append(f"## `{name.as_posix()}`\n\n``````{kind}\n{code}``````")
-            self.write(f"source/{part}.md", "\n\n".join(sections))
-
-
-def _part(name: Path) -> str:
-    if name.parts[0] == "dualkit" and len(name.parts) > 2:
-        return name.parts[1]
-    return "tests" if name.parts[0] == "tests" else "other"
 
 
 def _contents(caption: str, names: Iterable[str]) -> str:
@@ -126,13 +110,13 @@ def _navigation(
             "slides",
         ],
         "Results": of_docs(results),
-        "Manual": of_docs(manual),
+        "Manual": ["overview", *of_docs(manual)],
         "Reference": [*of_docs(REFERENCE), "data/README", *last],
     }
     return "\n\n".join(_contents(*section) for section in sections.items())
 
 
-def gather(root: Path, source: Path) -> None:
+def gather(root: Path, source: Path, hosting: Hosting) -> None:
     """What goes into source/files is published as it is."""
     pages = Pages(root, source)
     notebooks = lessons(root / "notebooks")
@@ -146,25 +130,26 @@ def gather(root: Path, source: Path) -> None:
         *notebooks,
         *(assigned := [*assignments(root / "notebooks").values()]),
     ):
-        write_notebook(for_the_web(notebook), source / notebook.relative_to(root))
-        pages.copy(notebook, f"files/{notebook.name}")
+        page_content = for_the_web(notebook, hosting)
+        for name, png in take_out_figures(page_content, notebook.stem).items():
+            write_atomically(source / name, png)
+        write_notebook(page_content, source / notebook.relative_to(root))
+        write_download(notebook, source / "files", hosting)
     for lesson in notebooks:
         pages.copy(root / "slides" / f"{lesson.stem}.pdf", f"files/{lesson.stem}.pdf")
         number, _, title = title_of(lesson).partition(". ")
         decks.append(f'{number}. <a href="files/{lesson.stem}.pdf">{title}</a>')
     pages.write("slides.md", "\n".join(decks))
 
-    title, introduction, rest = pages.relinked(pages.root / "README.md").split(
-        "\n\n", 2
-    )
+    readme = pages.relinked(pages.root / "README.md")
+    pages.write("overview.md", "# Overview and set-up\n" + readme.partition("\n")[2])
     navigation = _navigation(
         notebooks,
         assigned,
         [page.stem for page in docs],
         [page.stem for page in changelog],
     )
-    pages.write(
-        "index.md",
-        "\n\n".join([title, introduction, opening(notebooks[0]), rest, navigation]),
-    )
-    pages.write_listings()
+    pages.copy(Path(__file__).parents[2] / "docs" / "map.png", "docs/map.png")
+    pages.write("index.md", f"{front_page(notebooks, hosting)}\n\n{navigation}")
+    for name, listing in pages.listings.pages().items():
+        pages.write(name, listing)
