@@ -33,6 +33,7 @@ NEEDS = {  # the lessons that download data, and what loads it
     "15_speech": "dualkit.speech.digits:recordings",
     "17_questions": "dualkit.corpora:load_squadshifts",
     "19_no_pairs": "dualkit.corpora:load_multi30k",
+    "21_language_models": "dualkit.course.language_models.data:load_restaurants",
 }
 
 

@@ -14,6 +14,7 @@ from dualkit.course.dual_supervised.checks import *
 from dualkit.course.duality.checks import *
 from dualkit.course.encoder_decoder.checks import *
 from dualkit.course.labels.checks import *
+from dualkit.course.language_models.checks import *
 from dualkit.course.no_pairs.checks import *
 from dualkit.course.one_model.checks import *
 from dualkit.course.pictures.checks import *

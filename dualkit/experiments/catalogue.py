@@ -53,11 +53,13 @@ EXPERIMENTS = {
     "search-rivals": "search.rivals_study:reproduce",
     "no-pairs": "no_pairs.study:reproduce",
     "cyclegan": "cyclegan.study:reproduce",
+    "language-models": "language_models.study:reproduce",
     "large-corpus": "speed.large_corpus:reproduce",
     "speed": "speed.side_by_side:reproduce",
     "speed-search": "speed.searches:reproduce",
     "speed-race": "speed.race:reproduce",
     "speed-pretrained": "speed.pretrained:reproduce",
+    "speed-grpo": "speed.grpo:reproduce",
 }
 
 

@@ -2,7 +2,7 @@
 
 Every trained arm goes on from one warm start, with the same updates and the same real
 pairs, and chooses between the same learning rates. The control may also take more
-pairs.
+pairs and updates, and GRPO with a large β, which moves slowly, has more updates.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,6 +24,7 @@ WARM = "warm start"
 CONTROL = "control"
 SELF_TRAINING = "self-training"
 GAME = "GRPO, round trip"
+STRONG_KL = "GRPO, round trip, 5 × the KL"
 NO_KL = "GRPO, round trip, no KL"
 PREFERENCE = "DPO, round trip"
 SHARED_WORDS = "GRPO, shared words"
@@ -48,6 +49,7 @@ def objectives(recipe: Recipe) -> dict[str, Callable[[DualPair], Objective]]:
         ),
         GAME: partial(Describing, rules=recipe.rules),
         NO_KL: partial(Describing, rules=replace(recipe.rules, kl=0)),
+        STRONG_KL: partial(Describing, rules=replace(recipe.rules, kl=0.2)),
         PREFERENCE: lambda pair: DualPreference(
             pair, rules=recipe.preference_rules, supervised=on_pairs(pair)
         ),
@@ -75,12 +77,15 @@ def trained_arms(recipe: Recipe, trial_of: TrialOf) -> list[Arm]:
         Training(rate, recipe.pairs_an_update, recipe.steps)
         for rate in recipe.learning_rates
     ]
+    longer = [replace(plan, steps=recipe.longer_steps) for plan in plans]
     arms = [Arm(WARM, warm)]
     for name in objectives(recipe):
         arm = Arm(name, partial(run, name), plans)
         if name == CONTROL:
-            larger = replace(plans[0], pairs_an_update=MORE_PAIRS)
+            larger = replace(longer[0], pairs_an_update=MORE_PAIRS)
             arm = replace(arm, settings=[*plans, larger])
+        if name == STRONG_KL:
+            arm = replace(arm, settings=longer)
         if name == GAME:
             arm = replace(arm, over=[CONTROL, WARM, NO_KL, PREFERENCE, *RIVALS])
         arms.append(arm)

@@ -62,8 +62,8 @@ def scored_texts(
         panel.use_sticky_edges = False
         panel.margins(x=0.4)
         panel.spines["left"].set_visible(False)
-    axes[0].set_yticks(range(len(texts)), labels, fontsize=8.5, multialignment="left")
-    axes[0].tick_params(axis="y", length=0)
+    axes[0].set_yticks(range(len(texts)), labels, fontsize=8.5, ha="left")
+    axes[0].tick_params(axis="y", length=0, pad=290)  # points: the texts' width
     figure.suptitle(textwrap.fill(title, 100), x=0.01, ha="left", fontsize=10)
     rows = [
         text + "".join(f" {name}: {one[row]:.2f}." for name, one in columns.items())

@@ -19,9 +19,7 @@ INSTRUCTIONS = (
 LONGEST = 64  # tokens of a description
 
 # The backward model stays frozen, so that the two cannot agree on a code.
-RULES = replace(
-    GRPO, writer_step=0.3, reader_step=0, kl=0.2, temperature=0.7, max_length=56
-)
+RULES = replace(GRPO, writer_step=0.3, reader_step=0, temperature=0.7, max_length=56)
 # DPO's gradient has the factor β/2 at first. With this step, it weighs as much beside
 # the real pair as GRPO's does.
 PREFERENCE_RULES = replace(RULES, writer_step=3.0, kl=DPO.kl)
@@ -44,13 +42,14 @@ class Recipe:
     warm_batch_size: int = 4
 
     # What every trained arm then does.
-    steps: int = 16
+    steps: int = 10
     learning_rates: tuple[float, ...] = (3e-3, 6e-3)
     pairs_an_update: int = 1
     facts_an_update: int = 3
     rules: GameRules = RULES
     preference_rules: GameRules = PREFERENCE_RULES
-    unchecked_steps: int = 24  # of the run that has no KL penalty and no pairs
+    longer_steps: int = 16  # for the control, and for GRPO with a large β
+    unchecked_steps: int = 20  # of the run that has no KL penalty and no pairs
 
     def new_pair(self, seed: int = 0) -> DualPair:
         """The chat model as published, with two adapters that add nothing yet."""

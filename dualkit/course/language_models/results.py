@@ -23,6 +23,7 @@ ROWS = [
     arms.CONTROL,
     arms.GAME,
     arms.NO_KL,
+    arms.STRONG_KL,
     arms.PREFERENCE,
     arms.RERANKING,
     arms.SELF_TRAINING,

@@ -48,7 +48,9 @@ def test_the_lessons_loss_is_that_of_the_game_which_the_study_runs(pair):
     of_the_game = game.play(facts, side=0).loss
     torch.manual_seed(0)
     texts = learner.primal.generate(facts, rules.search()).tokens.flatten(0, 1)
-    loss, rewards = grpo_loss(learner.primal, pair.primal, pair.dual, facts, texts, 0.2)
+    loss, rewards = grpo_loss(
+        learner.primal, pair.primal, pair.dual, facts, texts, 0.04
+    )
 
     torch.testing.assert_close(loss, of_the_game)
     torch.testing.assert_close(
@@ -130,6 +132,7 @@ def test_the_study_runs_every_arm_and_resumes(tmp_path, monkeypatch):
         warm_text=Schedule(1),
         warm_facts=Schedule(1),
         steps=1,
+        longer_steps=1,
         learning_rates=(0.01,),
         rules=short,
         preference_rules=short,
@@ -137,7 +140,7 @@ def test_the_study_runs_every_arm_and_resumes(tmp_path, monkeypatch):
     )
     result = study.reproduce(tmp_path, recipe)
     errors = {run.method: run.metrics["errors"] for run in result.runs}
-    assert len(errors) == 13
+    assert len(errors) == 14
     assert errors[arms.TEMPLATE] == errors[arms.PEOPLE] == 0 < errors[arms.GAME]
     assert len(result.config["first seed"][study.UNCHECKED]["curves"]["words"]) == 2
     assert load_pair(tmp_path / "checkpoint").languages == ("facts", "text")

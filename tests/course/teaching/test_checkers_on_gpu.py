@@ -34,6 +34,9 @@ ON_DEVICE = {
     "discriminator_loss": "real",
     "generator_loss": "x",
     "amplification": "x",
+    "group_advantages": "rewards",  # through grpo_loss
+    "kl_penalty": "now",  # likewise
+    "grpo_loss": "facts",
 }
 WITH_OWN_TESTS = {"LookBack"}
 # The lesson runs these too, but gives them no tensors, or only some that are on the
@@ -59,6 +62,7 @@ ON_CPU = {
     "by_suggesting",
     "round_trip_entries",
     "back_translation_rounds",
+    "invert",
 }
 
 
