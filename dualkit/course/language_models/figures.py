@@ -11,10 +11,25 @@ from dualkit.course.language_models.facts import Facts
 from dualkit.visuals.canvas import Canvas, flow
 from dualkit.visuals.charts import Series, draw_lines
 from dualkit.visuals.display import Picture
-from dualkit.visuals.style import BLUE, GREEN, GREY, INK, ORANGE, RED, panels, styled
+from dualkit.visuals.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    RED,
+    panels,
+    styled,
+)
 
 WIDTH = 7.4  # inches
-MARKS = {"kept": ("✓", BLUE), "lost": ("✗", RED), "invented": ("+", ORANGE)}
+MARKS = {
+    "kept": ("✓", BLUE),
+    "lost": ("✗", RED),
+    "invented": ("+", ORANGE),
+    "denied": ("¬", PURPLE),
+}
 
 
 @styled
@@ -94,7 +109,7 @@ def training_curves(measures: Mapping[str, Series], title: str) -> Picture:
 
 @styled
 def marked_facts(facts: Facts, texts: Mapping[str, str]) -> Picture:
-    """Each description, over the facts that it has kept, lost and invented."""
+    """Each description, over the facts that it has kept, and those that it has not."""
     parts = []
     top = 0.15
     for name, text in texts.items():

@@ -36,12 +36,13 @@ ROWS = [
 HEADINGS = {
     "lost": "lost",
     "invented": "invented",
+    "denied": "denied",
     "errors": "errors",
     "BLEU": "BLEU",
     "words": "words",
     "repeats": "texts that repeat, %",
 }
-SMOOTHING = 4  # updates that a point of a curve averages
+SMOOTHING = 2  # updates that a point of a curve averages
 
 
 def language_models_table() -> Table:
@@ -112,7 +113,7 @@ def hacking_chart() -> Picture:
     return training_curves(measures, title)
 
 
-def hacking_table(every: int = 6) -> Table:
+def hacking_table(every: int = 5) -> Table:
     """From the run with no safeguard: the best of a group, as the updates go by."""
     best = load_record(RECORD).config["first seed"][UNCHECKED]["best"]
     updates = [1, *range(every, len(best) + 1, every)]

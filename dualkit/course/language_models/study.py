@@ -36,9 +36,9 @@ EXAMPLE = Facts(
 
 
 def merit(measured: Sequence[Measured]) -> float:
-    """A point of BLEU counts as much as an error in a hundred facts."""
+    """A point of BLEU counts as much as one lost or invented fact in a hundred."""
     (one,) = measured
-    return one.score("BLEU") - one.score("errors")
+    return one.score("BLEU") - one.score("lost") - one.score("invented")
 
 
 def curves(

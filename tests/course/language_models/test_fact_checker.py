@@ -61,6 +61,21 @@ def test_verdicts_by_hand(facts, text, lost, invented):
     assert len(verdict.kept) + len(lost) == len(facts.given())
 
 
+@pytest.mark.parametrize(
+    ("ending", "denied"),
+    [
+        ("It is not located near the Kew Inn.", ["near The Kew Inn"]),
+        ("It isn't in the city centre, nor a pub.", ["pub", "city centre"]),
+        ("It is not far from the Kew Inn, and not only a pub.", []),
+    ],
+)
+def test_a_fact_that_is_denied_is_not_kept(ending, denied):
+    facts = Facts("Plum", "pub", area="city centre", near="The Kew Inn")
+    verdict = check_facts(facts, f"{by_template(facts)} {ending}")
+    assert verdict.denied == denied
+    assert len(verdict.kept) == 4 - len(denied)
+
+
 def test_it_finds_just_the_fact_that_a_template_was_not_given():
     rng = random.Random(0)
     for _ in range(200):
