@@ -162,6 +162,6 @@
     (`amplification`, [the test for hidden signals]),
   )
   #v(1fr)
-  *Next:* what could a round trip teach a language model?
+  *Next, lesson 21:* what could a round trip teach a language model?
   #v(0.5fr)
 ]

@@ -249,7 +249,7 @@ figures.five_dual_pairs()
 # | one joint distribution of $x$ and $y$ | dual supervised learning | parallel data |
 # | their parameters | model-level dual learning | parallel data |
 #
-# The first is the one that you have already tried. Lessons 2 to 4 build the translators that all three need, and lessons 5 to 7 play the game. Lesson 8 is about the second way, and lessons 9 to 11 about the third. In lesson 12 you bring your own data, and lesson 13 asks when the game's reward is worth having. Lesson 14 adapts a pretrained model, and lessons 15 to 18 build the other four pairs. The last two lessons do without parallel data altogether: lesson 19 learns to translate from monolingual data alone, and lesson 20 does the same for images, with CycleGAN.
+# The first is the one that you have already tried. Lessons 2 to 4 build the translators that all three need, and lessons 5 to 7 play the game. Lesson 8 is about the second way, and lessons 9 to 11 about the third. In lesson 12 you bring your own data, and lesson 13 asks when the game's reward is worth having. Lesson 14 adapts a pretrained model, and lessons 15 to 18 build the other four pairs. Lesson 19 learns to translate from monolingual data alone, and lesson 20 does the same for images, with CycleGAN. Lesson 21 ends the course with a chat model, for which the round trip is a reward.
 #
 # ## A round trip is an autoencoder
 #

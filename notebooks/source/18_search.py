@@ -558,7 +558,7 @@ widgets.search_explorer(index, "Is there a place to sleep?")
 #
 # ## Looking back on Parts 1 and 2
 #
-# You have now built all five of lesson 1's pairs. This table is made from the course's records. Each row has a method beside its own control and, where we tried one, beside the best rival that uses no duality. Compare within a row, and not down a column. The last two rows are from Part 3, and can wait until you get there.
+# You have now built all five of lesson 1's pairs. This table is made from the course's records. Each row has a method beside its own control and, where we tried one, beside the best rival that uses no duality. Compare within a row, and not down a column. The last three rows are from Part 3, and can wait until you get there.
 
 # %%
 course_table()

@@ -616,4 +616,4 @@ widgets.restyle_explorer("jack-o-lantern")
 # - Chu, Zhmoginov and Sandler (2017), *CycleGAN, a Master of Steganography*.
 # - The course's page *CycleGAN*, in `docs/cyclegan.md`. The emoji are by OpenMoji, the open-source emoji and icon project, under CC BY-SA 4.0, and by Twemoji (Twitter, Inc. and other contributors), under CC BY 4.0.
 #
-# **Next:** a question to take with you. A large language model can play both directions of almost any task: it writes a text from some facts, and reads the facts out of a text. Its middle is words again, so the policy gradient returns, and so does every way of cheating that you have met. *What could a round trip teach a language model, when nobody can check its answers?*
+# **Next:** [lesson 21](21_language_models.ipynb). A large language model can play both directions of almost any task: it writes a text from some facts, and reads the facts out of a text. Its middle is words again, so the policy gradient returns, and so does every way of cheating that you have met. *What could a round trip teach a language model, when nobody can check its answers?*

@@ -41,7 +41,7 @@ lesson = start(
 # %% [markdown]
 # ## One model, two instructions
 #
-# The task is *data-to-text generation*. The E2E data has facts about restaurants, with descriptions that people wrote of them. We allow ourselves just 32 such pairs. Facts alone are cheap, as they would be in a firm with a database, and we draw 1,000 synthetic sets of them at random. There is no text without facts, so back-translation has nothing to start from: it needs real examples of the side that we want to *write*.
+# The task is *data-to-text generation*. The E2E data has facts about restaurants, with descriptions that people wrote of them. We allow ourselves just 32 such pairs. Facts alone are cheap, as they would be in a firm with a database, and we draw 1,000 synthetic sets of them at random. We have no unpaired descriptions, so back-translation has nothing to start from: it needs real examples of the side that we want to *write*.
 #
 # A chat model is a Transformer decoder with no encoder. Its source goes into a **prompt**, with an instruction, and its target is the reply. A *chat template* puts marks round each speaker's turn. Here is all that our forward model reads about a place that we made up.
 
@@ -78,7 +78,7 @@ figures.round_trip_diagram()
 figures.marked_facts(heron, {"the warm start": first_try})
 
 # %% [markdown]
-# The English is fluent, but facts go missing. A fact with a wrong value counts twice, as one lost and one invented. We will report **errors** per 100 given facts: the lost and the invented together.
+# The English is fluent, but facts go missing. A fact with a wrong value counts twice, as one lost and one invented. We will report **errors** per 100 given facts: the lost, the invented, and those that a text denies, as in "not near Kings Lock".
 #
 # ## From REINFORCE to GRPO
 #
@@ -86,7 +86,7 @@ figures.marked_facts(heron, {"the warm start": first_try})
 #
 # $$L_\text{REINFORCE} = -\frac1K \sum_k A_k \log P(m_k \mid s).$$
 #
-# **Group relative policy optimisation** (GRPO) changes two things. The first is the advantage. Lesson 6 subtracted a baseline, the mean reward of the others. GRPO subtracts the group's mean, and also divides by the group's standard deviation:
+# **Group relative policy optimisation** (GRPO), by Shao and others (2024), changes two things. The first is the advantage. Lesson 6 subtracted a baseline, the mean reward of the others. GRPO subtracts the group's mean, and also divides by the group's standard deviation:
 #
 # $$A_k = \frac{r_k - \operatorname{mean}(r)}{\operatorname{std}(r) + \varepsilon}.$$
 #
@@ -148,7 +148,7 @@ figures.scored_texts(group_texts, group_scores, f"Live: a group for “{heron}�
 #
 # ### Staying near the start
 #
-# The reward asks only that the facts can be read back, and not that the text be good English. GRPO's second change guards what the model already knew. It keeps a frozen copy of the starting policy, the **reference model** $P_0$, and penalises the Kullback–Leibler (KL) divergence from it. That does the job of lesson 6's language model.
+# The reward asks only that the facts can be read back, and not that the text be good English. GRPO's second change guards what the model already knew. It keeps a frozen copy of the starting policy, the **reference model** $P_0$, and penalises the Kullback–Leibler (KL) divergence from it, $\sum P \log (P / P_0)$. That does the job of lesson 6's language model.
 #
 # The divergence is a mean over all texts, and we have only our samples. For one sampled token, let $u = P_0(\text{token}) / P(\text{token})$, both given the facts and the tokens before. Under $P$, the mean of $-\log u$ is the divergence at that step, by definition. But a single $-\log u$ is often negative. The mean of $u$ is $\sum P \cdot P_0 / P = 1$, so we may add $u - 1$ and keep the mean. For a text, we sum over its tokens $j$:
 #
@@ -169,6 +169,8 @@ visuals.line_chart(
 
 # %% [markdown]
 # The solid curve is never negative, and is flat at $u = 1$. So at the start, when nothing has changed, the penalty has no gradient. Later it pulls each sampled token back towards its old probability, from either side. If training has doubled a token's probability, then $u = 0.5$, and it costs $0.5 - 1 + 0.69 = 0.19$.
+#
+# Two things are rougher than they look. At our temperature the samples are not quite from $P$. And since no gradient passes through the sampling, that of $D$ belongs to the divergence with $P$ and $P_0$ exchanged, which has the same minimum.
 #
 # ### Exercise 2: the KL penalty
 #
@@ -204,7 +206,7 @@ exercises.check_kl_penalty(kl_penalty)
 #
 # $$L_\text{GRPO} = \frac1K \sum_k \Big[ -A_k \log P(m_k \mid s) + \beta\, D(m_k) \Big].$$
 #
-# In the paper you will find two more things. It may use a batch of samples for several updates, and so weights each token by the ratio of its probability now to that when it was sampled, *clipped* to stay near 1, as in PPO. We sample afresh for every update, so that ratio is 1, and its gradient is ours. The paper also divides each text's terms by its length. We do not, since that would punish a bad text less for being long.
+# In their paper you will find two more things. It may use a batch of samples for several updates, and so weights each token by the ratio of its probability now to that when it was sampled, *clipped* to stay near 1, as in proximal policy optimisation (PPO). We sample afresh for every update, so that ratio is 1, and its gradient is ours. The paper also divides each text's terms by its length. We do not, since that would punish a bad text less for being long.
 #
 # ### Exercise 3: GRPO with a round trip
 #
@@ -246,7 +248,7 @@ print(grpo_solved)
 # %% [markdown]
 # ## Training
 #
-# Each update samples four texts for each of three sets of facts. As in lesson 6, it also has the supervised loss, here on one real pair. The warm start serves as both the reference and the backward model, since a copy of it does the learning.
+# Each update samples four texts for each of three sets of facts, and $\beta$ is the paper's 0.04. As in lesson 6, it also has the supervised loss, here on one real pair, and GRPO's loss gets a smaller weight beside it. The warm start serves as both the reference and the backward model, since a copy of it does the learning.
 
 
 # %%
@@ -273,7 +275,7 @@ class RoundTripGRPO(Objective):
 
 
 # %% [markdown]
-# The next cell is the lesson's long one, about two minutes on two cores. It runs your loss if exercise 3 is solved, and otherwise ours.
+# The next cell is the lesson's long one, up to two minutes on two cores. It runs your loss if exercise 3 is solved, and otherwise ours.
 
 # %% tags=["live"]
 batches = Batches(data.corpus, warm.tokenizers, 1, unpaired_size=3, seed=lesson.seed)
@@ -295,21 +297,21 @@ figures.training_curves(live_curves, "Live: the twelve samples of each update")
 # %% [markdown]
 # The curves jump about, since every update has other facts. Look at the trend of the reward, and then at the two panels beside it, which no loss has asked about. A text *repeats* if some three words in a row come twice.
 #
-# A rising reward proves nothing, for it is what we optimised. So we train the control, with the same start, updates and real pairs but no round trips, and give both models held-out facts from the E2E test file. Most of them have seven or eight facts, and they include pubs and cuisines that none of the 32 pairs has.
+# A rising reward proves nothing, for it is what we optimised. So we train the control, with the same start, updates and real pairs but no round trips, and give all three models held-out facts from the E2E test file. Most of them have seven or eight facts, and they include pubs and cuisines that none of the 32 pairs has.
 
 # %% tags=["live"]
 control = copy_of(warm)
 lesson.train(Supervised(control, to="text", label_smoothing=0), batches, schedule)
 
 held_out = dict(list(data.test.items())[: lesson.pick(32, 630)])
-compared = {"control": control, "GRPO": game.pair}
+compared = {"warm start": warm, "control": control, "GRPO": game.pair}
 measured = {
     name: measure(held_out, describe(pair, held_out)) for name, pair in compared.items()
 }
-columns = ["lost", "invented", "errors", "BLEU", "words"]
+columns = ["lost", "invented", "denied", "errors", "BLEU", "words"]
 live_rows = [[name, *map(one.score, columns)] for name, one in measured.items()]
 
-without = measured["control"].score("errors")
+without = min(measured[name].score("errors") for name in ("warm start", "control"))
 with_it = measured["GRPO"].score("errors")
 lesson.conclude(
     without - with_it,
@@ -317,7 +319,7 @@ lesson.conclude(
     then=f"The round trip took the errors from {without:.0f} to {with_it:.0f} "
     "per 100 facts, with no new description to learn from.",
     otherwise=f"This run shows no clear gain: {with_it:.0f} errors per 100 facts, "
-    f"and the control has {without:.0f}.",
+    f"and {without:.0f} without the round trip.",
 )
 visuals.Table([f"live, on {len(held_out)} sets of facts", *columns], live_rows)
 
@@ -332,7 +334,11 @@ widgets.facts_explorer({"before": warm, "after GRPO": game.pair}, heron)
 # %% [markdown]
 # ## The recorded experiment
 #
-# RECORDED-INTRO
+# One run on 32 sets of facts is thin evidence. It also flatters GRPO: our warm start is the weakest of the experiment's three, and a control with one pair an update learns little. So the **recorded** experiment has three seeds, each with its own 32 pairs, and 100 sets of test facts. A trained arm has ten updates unless we say otherwise. It chose between two learning rates on validation data, by BLEU and the checker's count, which is the one place where we stop pretending. The control could also take 16 updates of eight pairs, and did.
+#
+# Four more arms use the round trip. One has no KL penalty, and one has five times ours, with 16 updates. *Reranking* trains nothing, and picks the best of four samples. And **direct preference optimisation** (DPO) uses only the best text of each group, $m^+$, and the worst, $m^-$. With $\rho(m) = \log P(m \mid s) - \log P_0(m \mid s)$, and $\sigma$ the sigmoid, it descends $-\log \sigma\big(\beta\,(\rho(m^+) - \rho(m^-))\big)$.
+#
+# The rivals use no duality. *Prompting alone* is the chat model with no adapter, and *self-training* learns from its own greedy descriptions. Two run GRPO with another reward: the text's *length*, or the share of the facts' words that it has, *shared words*, which can rerank too. The *template* is twenty lines that put each fact into a fixed sentence. The last row is one of the data's own descriptions, as our checker sees it.
 
 # %%
 results.language_models_table()
@@ -341,7 +347,13 @@ results.language_models_table()
 results.language_models_chart()
 
 # %% [markdown]
-# RECORDED-READING
+# **The reward works.** GRPO takes the errors from the control's 22.2 to 15.6, and is ahead on every seed. Its BLEU is within a point, though the seeds are too few to be sure of that. In lessons 6 and 14 the policy gradient added nothing that we could see. Here the backward model is frozen, so the gain must be the policy gradient's, and self-training on the same facts does harm. One caution: we ran the stronger penalty first, and added this arm after we had seen test scores, so its gain may be a little flattering.
+#
+# **It is not just length.** The rewarded texts are longer, and a longer text has room for more facts. But paying for length alone gives texts of 48 words, and no fewer errors.
+#
+# **The details matter less than one might think.** With so few updates we cannot tell our KL penalty from none. The arm with five times as much, which also chose twice the learning rate, repeats half as often. Reranking takes the warm start from 23.9 errors to 17.8 with no training at all, and shared words rerank as well. Against the control, neither reranking nor the stronger penalty has a clear gain, and nor has DPO.
+#
+# **Two rivals make fewer errors.** Counting shared words gets 12.2, with no backward model. It pays 7 points of BLEU for that. And the template makes no error at all, with the best BLEU of the table. If your facts have eight fixed slots, write a template. A round trip is for tasks where you cannot, and where the right output shares few words with its input.
 #
 # ## What a round trip can verify
 #
@@ -370,11 +382,16 @@ labels = [f"{kind}: {text}" for kind, text in probes.items()]
 figures.scored_texts(labels, probe_scores, f"Live: rewards for “{unrated}”")
 
 # %% [markdown]
-# PROBE-READING
+# Compare each bar with the first.
+#
+# - **It catches what changes the reading.** A lost fact and a changed one both cost reward. So does an invented rating, because the backward model then expects a rating in the list. Counting words cannot see that.
+# - **It is only as good as the backward model.** Ours has seen 32 pairs, and does not notice the lost "not", which reverses a fact. Counting words does.
+# - **It is blind to what the facts have no place for.** The invented history costs nothing, and here it even gains. No better backward model would mend that: a round trip shows that the facts *can be recovered* from a text, and never that the text is true.
+# - **It has no taste.** Saying it all twice earns a little more than saying it once, and the bare list earns by far the most.
 #
 # ## Reward hacking, as it happens
 #
-# HACKING-INTRO
+# So the reward's best text is no description at all, and training only has to find it. The chart follows the samples of three recorded runs. The third has lost both safeguards, the KL penalty and the real pairs. It and the first have twice the learning rate of the second. For every fifth update of that third run, the table has the text with the highest reward in one group.
 
 # %%
 results.hacking_chart()
@@ -383,7 +400,18 @@ results.hacking_chart()
 results.hacking_table()
 
 # %% [markdown]
-# HACKING-READING
+# The unguarded run goes wrong in two stages. Within four updates nearly every sample says something twice, and the texts grow until our limit of 56 tokens cuts them off. Then the texts shrink again, and drift towards the list's own words and order, with a little glue: "a pub and Indian food. It's price moderate". The reward ends far higher than it began, and the English is worse.
+#
+# Our main arm is not clean either: half of its texts repeat themselves, against 8% of the control's. And one run with three changes cannot say which safeguard matters. Here is what four runs say about The Heron.
+
+# %%
+hacked = results.recorded_examples(
+    "GRPO, round trip", "no KL and no pairs", "GRPO, shared words", "GRPO, length"
+)
+figures.marked_facts(heron, hacked)
+
+# %% [markdown]
+# The checker finds most of the facts in all four, and nobody would publish any of them. It even accepts "priced at 3 out of 5" as a rating, so it flatters the arms that write such things. Keep several measures that training never sees, and read the outputs.
 #
 # ## The reversal curse
 #
@@ -481,7 +509,11 @@ figures.reversal_maps(
 #
 # ## Summary
 #
-# SUMMARY
+# - A chat model plays both directions of a task, with an instruction and an adapter for each. So it can reward itself by a round trip, with no checker.
+# - GRPO is REINFORCE with advantages that are standardised within a group, and a KL penalty towards the starting model.
+# - From 32 pairs and facts with no text, that reward removed three in ten of the control's errors. A count of shared words removed more, at a cost in BLEU, and a template removed them all.
+# - A round trip verifies that the input can be recovered, as far as the backward model can read. It does not verify that the output is true, or good. Its best output is a copy, and unguarded training drifts that way.
+# - A model that has learned $P(b \mid a)$ in its weights has not learned $P(a \mid b)$. Dual inference gets it by Bayes' rule, if the candidates can be listed.
 #
 # ## Open questions
 #

@@ -112,6 +112,13 @@ RESTYLING = Task(
     "all three",
     control="adversarial + identity",
 )
+DESCRIBING = Task(
+    "describing facts by a chat model, from 32 pairs (errors per 100 facts ↓)",
+    "language-models",
+    "32 pairs",
+    "errors",
+    "facts→text",
+)
 
 
 def _on_translation(task: Task, title: str, method: str, meaning: str) -> Finding:
@@ -243,6 +250,14 @@ FINDINGS = [
         "The round trip helps, and two fixed rules do as well.",
         rival="outline rules",
         rival_title="adding or erasing outlines by rule",
+    ),
+    Finding(
+        DESCRIBING,
+        "the dual game, as GRPO",
+        "GRPO, round trip",
+        "The reward helps. So does one for shared words, and a template is best.",
+        rival="template",
+        rival_title="a template",
     ),
 ]
 

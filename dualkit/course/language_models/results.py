@@ -88,15 +88,13 @@ def language_models_chart() -> Picture:
         for other in others
     }
     label = "errors per 100 facts (95%); left of zero, the round trip is better"
-    return interval_chart(
-        intervals, label, f"Recorded: {arms.GAME}, and the other arms"
-    )
+    return interval_chart(intervals, label, f"Recorded: {arms.GAME}")
 
 
 def hacking_chart() -> Picture:
     """The first seed's samples in training, with fewer and fewer safeguards."""
     watched = load_record(RECORD).config["first seed"]
-    runs = {"with KL and pairs": arms.GAME, "no KL": arms.NO_KL, UNCHECKED: UNCHECKED}
+    runs = {"5 × the KL": arms.STRONG_KL, "our GRPO": arms.GAME, UNCHECKED: UNCHECKED}
     labels = {"reward": "reward", "words": "words", "repeats": HEADINGS["repeats"]}
 
     def smoothed(values: list[float]) -> tuple[list[int], list[float]]:

@@ -132,6 +132,22 @@ def speed_pretrained_table() -> Table:
     return Table(header, rows, _caption(record))
 
 
+def speed_grpo_table() -> Table:
+    """An update of GRPO on a chat model: the median, and the range."""
+    record = load_record("speed-grpo")
+    ours = _median(record, "update", "dualkit")
+    rows = []
+    for toolkit in ("TRL", "dualkit"):
+        runs = record.select(method=toolkit)
+        seconds = [run.seconds for run in runs]
+        spread = f"{min(seconds):.1f} to {max(seconds):.1f}"
+        peak = max(run.metrics["peak megabytes"] for run in runs)
+        ratio = f"{median(seconds) / ours:.2f}×"
+        rows.append([toolkit, median(seconds), spread, ratio, round(peak)])
+    header = ["toolkit", "seconds", "range", "this / dualkit", "peak memory, MB"]
+    return Table(header, rows, _caption(record))
+
+
 def large_corpus_table() -> Table:
     """The time and memory that `dualkit train` needs to start on a large file."""
     record = load_record("large-corpus")
