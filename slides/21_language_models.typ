@@ -46,7 +46,7 @@
   #facts(
     size: 18pt,
     sides: right,
-    ([Text], [Reward], [Minus the mean, −0.5], [Over the deviation, 0.3]),
+    ([Text], [Reward], [Minus the mean], [Divided by 0.3]),
     ([1], [−0.2], [0.3], [1.00]),
     ([2], [−0.4], [0.1], [0.33]),
     ([3], [−0.4], [0.1], [0.33]),
