@@ -5,7 +5,7 @@ prompt once and keeps every layer's keys and values. All K replies to that promp
 from those, both when they are sampled and when they are scored.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -129,8 +129,12 @@ class ChatPlayer(ConditionalModel):
     def log_prob(
         self, source: Tensor | Encoded, target: Tensor, attention: bool = False
     ) -> Scores:
-        is_usual = isinstance(source, Tensor) and not attention
-        if not (is_usual and len(target) % len(source) == 0 and self._runs_fast()):
+        if (
+            isinstance(source, Encoded)
+            or attention
+            or len(target) % len(source)
+            or not self._runs_fast()
+        ):
             return super().log_prob(source, target, attention)
         copies = len(target) // len(source)
         prompts = [prompt for prompt in self.prompts(source) for _ in range(copies)]
@@ -151,7 +155,8 @@ class ChatPlayer(ConditionalModel):
             return super().generate(source, search)
         prompts = self.prompts(source)
         hub.require_room(self.network, max(map(len, prompts)) + SEARCH_OVERRUN + 1)
-        step = LlamaStep(self.network, self.target_embedding, prompts)
+        numbering = cast(Numbering, self.target_embedding)
+        step = LlamaStep(self.network, numbering, prompts)
         # As `encode` leaves them, but with a row's number for its keys and values.
         rows = torch.arange(len(source))
         cache = (rows, (source != PAD).sum(1), rows)

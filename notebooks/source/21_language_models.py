@@ -35,7 +35,7 @@ SCALE = os.environ.get("DUALKIT_SCALE", "quick")
 lesson = start(
     SCALE,
     extra="pretrained",
-    full="GRPO takes ten times as many updates, and is tested on all 630 sets of facts.",
+    full="GRPO takes ten times as many updates, and the test has 630 sets of facts.",
 )
 
 # %% [markdown]

@@ -73,10 +73,10 @@ class PrefixTree:
         if not opening:
             return later
         # The opening's nodes are the first, since the first sequence made them.
-        in_opening = [
+        queries, keys, values = (
             one[None, :opening].transpose(1, 2) for one in (queries, keys, values)
-        ]
+        )
         first = F.scaled_dot_product_attention(
-            *in_opening, is_causal=True, enable_gqa=True
+            queries, keys, values, is_causal=True, enable_gqa=True
         )
         return torch.cat([first[0].transpose(0, 1), later])
