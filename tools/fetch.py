@@ -4,6 +4,7 @@ import sys
 
 from dualkit import DualkitError
 from dualkit.corpora import load_multi30k, load_polarity, load_squadshifts
+from dualkit.course.language_models.data import load_restaurants
 from dualkit.pretrained import hub
 from dualkit.speech import digits
 
@@ -11,6 +12,8 @@ from dualkit.speech import digits
 def fetch_for_quick_scale() -> None:
     digits.recordings()
     load_squadshifts()
+    load_multi30k()
+    load_restaurants()
     for model in hub.LESSON_MODELS:
         hub.find(model)
 
