@@ -282,7 +282,7 @@ batches = Batches(data.corpus, warm.tokenizers, 1, unpaired_size=3, seed=lesson.
 schedule = Schedule(lesson.steps(8, 80), 4e-3, warmup=0.1, seed=lesson.seed)
 
 game = RoundTripGRPO(copy_of(warm), grpo_loss if grpo_solved else losses.grpo_loss)
-lesson.train(game, batches, schedule)
+lesson.train(game, batches, schedule, callbacks=[visuals.Progress()])
 
 updates = list(range(1, len(game.rewards) + 1))
 lengths = [fmean(len(text.split()) for text in texts) for texts in game.texts]
@@ -301,7 +301,8 @@ figures.training_curves(live_curves, "Live: the twelve samples of each update")
 
 # %% tags=["live"]
 control = copy_of(warm)
-lesson.train(Supervised(control, to="text", label_smoothing=0), batches, schedule)
+on_pairs = Supervised(control, to="text", label_smoothing=0)
+lesson.train(on_pairs, batches, schedule, callbacks=[visuals.Progress()])
 
 held_out = dict(list(data.test.items())[: lesson.pick(32, 630)])
 compared = {"warm start": warm, "control": control, "GRPO": game.pair}
@@ -427,6 +428,7 @@ lesson.train(
     Supervised(pupil, to="answer", label_smoothing=0),
     menu_batches,
     Schedule(lesson.steps(16, 24), 3e-3, warmup=0.1),
+    callbacks=[visuals.Progress()],
 )
 
 ask = pupil.translator("answer")

@@ -33,6 +33,8 @@ CHANGING = {
 }
 CHANGING |= {"backward", "load_state_dict"}
 MAKERS = {
+    "copy_of",
+    "new_pupil",
     "build_pair",
     "build_language_models",
     "deepcopy",

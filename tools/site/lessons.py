@@ -23,7 +23,7 @@ STILL_NOTE = (
 )
 # A statement that only runs a checker, or shows its verdict.
 CHECKING = re.compile(
-    r"(print\()?((\w+ :?= )?exercises\.check_\w+\(.*\)|\w+_solved)\)?", re.DOTALL
+    r"(print\(\(?)?((\w+ :?= )?exercises\.check_\w+\(.*\)|\w+_solved)\)?", re.DOTALL
 )
 
 

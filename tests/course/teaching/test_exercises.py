@@ -47,6 +47,10 @@ def define(name, source):
         "BOS": BOS,
         "PAD": PAD,
         "advantages": leave_one_out,
+        "group_advantages": lambda r: (
+            (r - r.mean(1, True)) / (r.std(1, False, True) + 1e-4)
+        ),
+        "kl_penalty": lambda p, p0: ((p0 - p).expm1() - (p0 - p)).sum(1),
         "nn": torch.nn,
         "F": torch.nn.functional,
         "np": numpy,
