@@ -216,7 +216,7 @@ def test_a_search_hit_and_a_reference_link_lead_to_their_place(site):
     with reader(site, []) as page:
         page.goto(f"{HOME}search.html?q=steganography")
         page.locator("#search-results a[href*='20_cyclegan']").first.click()
-        expect(page.locator("article .highlighted").first).to_be_in_viewport()
+        expect(page.locator("#hidden-signals .hit")).to_be_in_viewport()
 
         page.goto(f"{HOME}docs/reference.html")
         page.get_by_role("link", name="dualkit.models.Beam(").click()

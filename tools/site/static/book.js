@@ -57,15 +57,37 @@ function closeDrawerOnChoice() {
   }
 }
 
+// A search's result links only to its page, so the query is taken along.
+function rememberTheQuery() {
+  document.querySelector("#search-results")?.addEventListener("click", () => {
+    sessionStorage.setItem("query", new URLSearchParams(location.search).get("q") ?? "");
+  });
+}
+
+// The first paragraph that has the most of the query's words. Their endings may differ.
+function paragraphSearchedFor() {
+  const words = (sessionStorage.getItem("query") ?? "").toLowerCase().match(/\S+/g) ?? [];
+  sessionStorage.removeItem("query");
+  const stems = words.map((word) => word.slice(0, Math.max(4, word.length - 3)));
+  let best = null;
+  let most = 0;
+  for (const paragraph of document.querySelectorAll(".bd-article :is(p, pre)")) {
+    const text = paragraph.textContent.toLowerCase();
+    const count = stems.filter((stem) => text.includes(stem)).length;
+    if (count > most) [best, most] = [paragraph, count];
+  }
+  return best;
+}
+
 // Formulas change the page's height as they are typeset, so the place is found after that.
 async function goToWhatWasAskedFor() {
   await window.MathJax?.startup?.promise;
   const anchor = document.getElementById(decodeURIComponent(location.hash.slice(1)));
-  const hits = [...document.querySelectorAll(".bd-article span.highlighted")];
-  const hit = hits.find((one) => one.checkVisibility()) ?? hits[0];
+  const hit = paragraphSearchedFor();
   if (anchor) {
     anchor.scrollIntoView({ behavior: "instant" });
   } else if (hit) {
+    hit.classList.add("hit");
     hit.closest("details")?.setAttribute("open", "");
     hit.scrollIntoView({ behavior: "instant", block: "center" });
   }
@@ -76,5 +98,6 @@ addEventListener("DOMContentLoaded", () => {
   enlargeFiguresOnTap();
   labelWordyTables();
   closeDrawerOnChoice();
+  rememberTheQuery();
 });
 addEventListener("load", () => setTimeout(goToWhatWasAskedFor, 50));
