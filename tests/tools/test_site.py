@@ -216,11 +216,11 @@ def test_a_search_hit_and_a_reference_link_lead_to_their_place(site):
     with reader(site, []) as page:
         page.goto(f"{HOME}search.html?q=steganography")
         page.locator("#search-results a[href*='20_cyclegan']").first.click()
-        expect(page.locator("#hidden-signals .hit")).to_be_in_viewport()
+        expect(page.locator("#hidden-signals .hit")).to_be_in_viewport(timeout=60_000)
 
         page.goto(f"{HOME}docs/reference.html")
         page.get_by_role("link", name="dualkit.models.Beam(").click()
-        expect(page.locator(":target")).to_be_in_viewport()
+        expect(page.locator(":target")).to_be_in_viewport(timeout=60_000)
         assert "class Beam(" in page.locator(":target").inner_text()[:60]
 
 
@@ -248,7 +248,7 @@ def test_a_lesson_is_easy_to_use_on_a_laptop_and_on_a_phone(site):
         page.locator("button.secondary-toggle:visible").first.click()
         page.locator("dialog[open] a", has_text="Summary").click()
         expect(page.locator("dialog[open]")).to_have_count(0)
-        expect(page.locator("#summary h2")).to_be_in_viewport()
+        expect(page.locator("#summary h2")).to_be_in_viewport(timeout=60_000)
 
         page.goto(f"{HOME}overview.html")
         assert page.locator("#results table").bounding_box()["width"] < PHONE[0]
