@@ -304,7 +304,7 @@ control = copy_of(warm)
 on_pairs = Supervised(control, to="text", label_smoothing=0)
 lesson.train(on_pairs, batches, schedule, callbacks=[visuals.Progress()])
 
-held_out = dict(list(data.test.items())[: lesson.pick(32, 630)])
+held_out = dict(list(data.test.items())[: lesson.steps(32, 630)])
 compared = {"warm start": warm, "control": control, "GRPO": game.pair}
 measured = {
     name: measure(held_out, describe(pair, held_out)) for name, pair in compared.items()
