@@ -5,7 +5,7 @@ INSTALL = $(PYTHON) tools/install.py
 # With HERE=1, as on Colab, the gpu targets use $(PYTHON) and the torch that it has, and not .venv.
 HERE ?= $(COLAB_RELEASE_TAG)
 INSTALL_FOR_GPU = $(INSTALL) test $(if $(HERE),--here)
-GPU = $(if $(HERE),$(PYTHON),$(BIN)/python) -m tools.gpu $(LESSONS) $(PARTS:%=--parts %) $(MINUTES:%=--minutes %)
+GPU = $(if $(HERE),$(PYTHON),$(BIN)/python) -m tools.gpu $(LESSONS) $(PARTS:%=--parts %) $(MINUTES:%=--minutes %) $(JOBS:%=--jobs %)
 
 .PHONY: install lab test check release-check lint notebooks assignments docs slides site wheel browser colab full-scale install-check gpu gpu-data gpu-rehearsal
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 import nbformat
 import pytest
@@ -48,7 +49,7 @@ print(len(updates), seen, sum(p.sum().item() for p in pair.parameters()))
 
 
 def finished(name):
-    return [Run("lesson", name, "", 0, 90.0, {"parts": 2})]
+    return [Run("lesson", name, "", 0, 90.0, {"parts": 2, "gigabytes": 0.5})]
 
 
 def test_each_command_goes_on_from_the_last_and_a_failure_holds_nothing_up(
@@ -66,7 +67,7 @@ def test_each_command_goes_on_from_the_last_and_a_failure_holds_nothing_up(
 
         return part
 
-    first, second = (source.stem for source in gpu.SOURCES[:2])
+    first, second = (f"quick-{source.stem}" for source in gpu.SOURCES[:2])
     wanted = {
         first: job(1, [jobs.Failure("it broke"), finished(first)]),
         second: job(2, [None, finished(second)]),
@@ -78,11 +79,26 @@ def test_each_command_goes_on_from_the_last_and_a_failure_holds_nothing_up(
     results = [
         row[1] for row in gpu_results.gpu_table(load_record(progress.record_path)).rows
     ]
-    assert results[2:5] == ["failed", "1.5 minutes, in 2 parts", "not run"]
+    assert results[:3] == ["failed", "1.5 min, 0.5 GB, in 2 parts", "not finished"]
     gpu.work(progress, wanted, None, 60)
     assert calls == [(1, False), (2, False), (2, True), (1, False)]
     assert load_record(progress.record_path).config["failed"] == []
     assert os.listdir(tmp_path) == ["runs"] and "it broke" in capsys.readouterr().out
+
+
+def test_jobs_that_share_the_device_run_at_once_and_the_table_says_so(tmp_path):
+    names = [f"quick-{source.stem}" for source in gpu.SOURCES[:3]]
+    all_have_begun = threading.Barrier(len(names), timeout=60)
+
+    def job(part):
+        all_have_begun.wait()
+        return finished(part.folder.name)
+
+    progress = gpu.Progress(tmp_path, CPU, at_once=3)
+    gpu.work(progress, dict.fromkeys(names, job), None, 60)
+    record = load_record(progress.record_path)
+    assert sorted(run.method for run in record.runs) == names
+    assert "Up to 3 shared" in gpu_results.gpu_table(record).as_markdown()
 
 
 def test_the_docs_take_the_record_of_a_gpu_and_are_silent_without_one(
@@ -92,11 +108,11 @@ def test_the_docs_take_the_record_of_a_gpu_and_are_silent_without_one(
     monkeypatch.setattr(gpu_results, "DATA", tmp_path / "data")
     monkeypatch.setenv("DUALKIT_MAX_STEPS", "4")
     assert "untested on hardware" in gpu_results.gpu_table().as_markdown()
-    name = gpu.SOURCES[0].stem
+    name = f"full-{gpu.SOURCES[0].stem}"
     progress = gpu.Progress(tmp_path, torch.device("cuda"))
     gpu.work(progress, {name: lambda _: finished(name)}, None, 60)
     table = gpu_results.gpu_table().as_markdown()
-    assert "1.5 minutes" in table and "Some GPU" in table and "untested" not in table
+    assert "1.5 min" in table and "Some GPU" in table and "untested" not in table
     assert (
         progress.environment["DUALKIT_MAX_STEPS"] == "0"
         and "DUALKIT_STRICT" not in progress.environment

@@ -21,9 +21,13 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from dualkit.experiments import Run
 from dualkit.files import write_atomically
 from tools.environments import ROOT
+from tools.gpu import memory
 
 # Leaves no name in the lesson.
-PRELUDE = "__import__('tools.gpu.resuming', fromlist=['']).keep_every_run()"
+PRELUDE = """
+__import__('tools.gpu.resuming', fromlist=['']).keep_every_run()
+__import__('tools.gpu.memory', fromlist=['']).note_the_peak()
+"""
 
 
 class Failure(Exception):
@@ -151,4 +155,5 @@ def lesson(name: str, notebook: Any, part: Part) -> list[Run] | None:
         ) from None
     finally:
         nbformat.write(notebook, part.folder / f"{name}.ipynb")
-    return [Run("lesson", name, "", 0, times["seconds"], {"parts": times["parts"]})]
+    metrics = {"parts": times["parts"], "gigabytes": memory.peak_in(part.folder)}
+    return [Run("lesson", name, "", 0, times["seconds"], metrics)]
