@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dualkit.cache import cached
 from dualkit.corpora import (
-    Batches,
     Corpus,
     Pair,
     load_multi30k,
@@ -15,6 +13,7 @@ from dualkit.corpora import (
     make_corpus,
 )
 from dualkit.corpora.tatoeba import tatoeba_hash, tatoeba_pairs
+from dualkit.course.common import carrying
 from dualkit.course.common.translation import (
     BEAM,
     Recipe,
@@ -22,25 +21,26 @@ from dualkit.course.common.translation import (
     describe_scoring,
     measure,
 )
-from dualkit.evaluation import Result, Run, bleu, validator
+from dualkit.evaluation import Result, Run, bleu
 from dualkit.evaluation.records import load_record
 from dualkit.evaluation.testing import by_source
 from dualkit.formats import stored
 from dualkit.models import Architecture, load_pair, save_pair
-from dualkit.objectives import Supervised
 from dualkit.projects import Measured
-from dualkit.training import History, ProgressBar, Schedule, choose_device, train
+from dualkit.training import Schedule, choose_device
 
 RECIPE = Recipe(
     # With this vocabulary, the widest model whose checkpoint fits in 7 MB.
-    Architecture(hidden=240, dropout=0.05),
-    Schedule(10_400, 4e-3, weight_decay=0.1, validations=8),
+    Architecture(hidden=240, dropout=0.1),
+    Schedule(8000, 6e-3, weight_decay=0.1, validations=8),
     vocabulary=3500,
-    batch_size=96,
+    batch_size=1024,
 )
-SECOND_ROUND = Schedule(
-    8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1
-)
+# An epoch has each real pair this often, so that it has room for more new names.
+COPIES = 3
+# The pairs with other names, or other numbers, that are added for each real one.
+NEW_NAMES = 0.35
+NEW_NUMBERS = 0.1
 BASELINE = "multi30k-en-fr"
 HELD_OUT = 2000  # Tatoeba's pairs to test on, and as many to validate on
 CHAIN = 300  # sentences held out for testing Persian → English → French
@@ -75,8 +75,8 @@ def hastily(pairs: Sequence[Pair]) -> list[Pair]:
     return typed
 
 
-def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
-    """The training pairs of both corpora, with each caption `copies` times.
+def mixture(everyday: Corpus, captions: Corpus) -> Corpus:
+    """The training pairs of both corpora, with each caption twice.
 
     A pair that shares a sentence with a held-out pair of either corpus is left out.
     """
@@ -90,67 +90,49 @@ def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
         split_version=SPLIT_VERSION,
     )
     remaining_captions = sorted(set(mixed.train) & set(captions.train))
-    extra_copies = remaining_captions * (copies - 1)
-    return replace(mixed, train=hastily(mixed.train + extra_copies))
+    return replace(mixed, train=mixed.train + remaining_captions)
 
 
-def reproduce(
-    folder: Path, recipe: Recipe = RECIPE, second_round: Schedule = SECOND_ROUND
-) -> Result:
-    """Train in two rounds, the second with each caption twice.
+def augmented(corpus: Corpus) -> Corpus:
+    """The corpus, with pairs from which to learn copying, and some typed in haste."""
+    real = corpus.train * COPIES
+    made_up = carrying.new_pairs(
+        corpus.train,
+        names=round(NEW_NAMES * len(real)),
+        numbers=round(NEW_NUMBERS * len(real)),
+    )
+    return replace(corpus, train=hastily(real + made_up))
 
-    The scores are those of the checkpoints, which are saved in half precision.
-    """
+
+def reproduce(folder: Path, recipe: Recipe = RECIPE) -> Result:
+    """Train the pair, and score it as it is saved, in half precision."""
     everyday = load_tatoeba("fr", HELD_OUT, split_version=SPLIT_VERSION)
     captions = load_multi30k()
     corpus = mixture(everyday, captions)
 
-    def first_round() -> dict[str, object]:
-        pair, history = recipe.fit(corpus, folder)
-        save_pair(pair, folder / "first-round", overwrite=True)
-        return {"seconds": history.seconds, "validation": history.validation}
-
-    first = cached(folder / "first-round.json", recipe, first_round)
-    second = _train_further(
-        mixture(everyday, captions, copies=2), recipe.batch_size, second_round, folder
-    )
+    # The made-up names and numbers get no subwords: they are there to be spelled out.
+    tokenizers = corpus.learn_tokenizers(recipe.vocabulary)
+    pair, history = recipe.fit(augmented(corpus), folder, tokenizers=tokenizers)
+    checkpoint = save_pair(pair, folder / "checkpoint", overwrite=True)
 
     # A run's seconds are those of one direction, so half of the pair's.
-    seconds = (first["seconds"] + second.seconds) / 2
+    seconds = history.seconds / 2
     baseline_seconds = load_record(BASELINE).select(direction="en→fr")[0].seconds
     tests = [everyday, captions]
     runs = [
-        *_test("everyday-en-fr", folder / "checkpoint", seconds, tests),
-        *_test("its first round", folder / "first-round", first["seconds"] / 2, tests),
+        *_test("everyday-en-fr", checkpoint, seconds, tests),
         *_test(BASELINE, BASELINE, baseline_seconds, tests),
     ]
     config = {
         **stored(recipe),
         **describe_scoring(),
-        "second round": stored(second_round),
+        "augmentation": {"copies": COPIES, "names": NEW_NAMES, "numbers": NEW_NUMBERS},
         "test set": f"{HELD_OUT:,} pairs of Tatoeba, and Multi30k test_2016_flickr",
-        "training pairs": len(corpus.train),
+        "training pairs": len(set(corpus.train)),
         "Tatoeba": {language: tatoeba_hash(language) for language in ("fr", "fa")},
-        "validation": [first["validation"], second.validation],
+        "validation": history.validation,
     }
     return Result(config, runs)
-
-
-def _train_further(
-    corpus: Corpus, batch_size: int, schedule: Schedule, folder: Path
-) -> History:
-    """Go on from the first round's checkpoint, and save the pair that is shipped."""
-    pair = load_pair(folder / "first-round", choose_device())
-    history = train(
-        Supervised(pair),
-        Batches(corpus, pair.tokenizers, batch_size, seed=schedule.seed),
-        schedule,
-        validate=validator(pair, corpus.validation),
-        callbacks=[ProgressBar("second round")],
-        folder=folder / "second-round",
-    ).finished()
-    save_pair(pair, folder / "checkpoint", overwrite=True)
-    return history
 
 
 def _test(
@@ -169,6 +151,9 @@ def _test(
             outputs = translator.translate(sources, BEAM, verbatim=True)
             measures["bleu with all references"] = bleu(outputs, references).value
 
+            measures |= carrying.carried(
+                translator, corpus.test, carrying.TEST_NAMES, BEAM
+            )
             measured = Measured(measures, translator.direction, seconds)
             runs.append(as_run(corpus.name, name, measured))
     return runs
