@@ -4,8 +4,10 @@ A source is a jupytext percent script. The cell tagged "exercise" is followed by
 tagged "solution". The solved copy has the solution in the exercise's place. The
 student's copy, which is run for its outputs, has only a cell that fetches it from
 there: GitHub's preview drops the tags that fold a text away. A cell tagged "live" has
-output that varies, which nbval ignores. Every lesson's first code cell is
-source/install.py. What `dualkit stamp` has written into it is kept.
+output that varies, which nbval ignores. One tagged "yours" shows something else once
+an exercise is solved; the solved copy stores the outputs of these alone, for the site.
+Every lesson's first code cell is source/install.py. What `dualkit stamp` has written
+into it is kept.
 """
 
 import copy
@@ -37,6 +39,8 @@ FOLDED = {
     "cellView": "form",
     "jupyter": {"source_hidden": True},
 }
+# For a run whose outputs are stored: widgets leave a picture, and claims have to hold.
+FOR_KEEPS = {"DUALKIT_STILLS": "1", "DUALKIT_STRICT": "1"}
 
 
 def assemble(source: Path, solved: bool = False) -> Any:
@@ -57,6 +61,7 @@ def assemble(source: Path, solved: bool = False) -> Any:
             )
         else:
             tags = ["nbval-ignore-output" if tag == "live" else tag for tag in tags]
+            tags = [tag for tag in tags if solved or tag != "yours"]
             cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
         cells.append(cell)
     install = (source.parent / "install.py").read_text(encoding="utf-8").strip()
@@ -106,6 +111,22 @@ def withhold_solutions(notebook: Any, name: str) -> None:
             ]
 
 
+def solved_copy(source: Path) -> Any:
+    """The solved lesson, with the outputs of its cells that are tagged "yours"."""
+    notebook = assemble(source, solved=True)
+    cells = notebook.cells
+    yours = [
+        n for n, cell in enumerate(cells) if "yours" in cell.metadata.get("tags", [])
+    ]
+    if yours:
+        run = copy.deepcopy(notebook)
+        del run.cells[yours[-1] + 1 :]
+        execute(run, NOTEBOOKS, **FOR_KEEPS)
+        for number in yours:
+            cells[number] = run.cells[number]
+    return notebook
+
+
 def choose_sources(numbers: list[str]) -> list[Path]:
     """The lessons with these numbers, or all of them."""
     by_number = {source.name[:2].lstrip("0"): source for source in SOURCES}
@@ -123,8 +144,8 @@ def main(numbers: list[str]) -> None:
         notebook = assemble(source)
         name = f"{source.stem}.ipynb"
         # The lesson reads it.
-        nbformat.write(assemble(source, solved=True), NOTEBOOKS / "solutions" / name)
-        execute(notebook, NOTEBOOKS, DUALKIT_STILLS="1", DUALKIT_STRICT="1")
+        nbformat.write(solved_copy(source), NOTEBOOKS / "solutions" / name)
+        execute(notebook, NOTEBOOKS, **FOR_KEEPS)
         withhold_solutions(notebook, name)
         nbformat.write(notebook, NOTEBOOKS / name)
         print(f"{name}: {time.perf_counter() - started:.0f} s")

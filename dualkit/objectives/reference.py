@@ -7,14 +7,19 @@ from torch import Tensor
 from dualkit.models import DualPair, Scores
 
 
-def frozen_copy(pair: DualPair) -> DualPair:
-    """The pair as it is now. A pretrained base never changes, so it is not copied."""
+def copy_of(pair: DualPair) -> DualPair:
+    """A pair to train apart. A pretrained base never changes, so it is not copied."""
     # deepcopy takes whatever its memo has for an object as that object's copy.
     memo: dict[int, object] = {id(codec): codec for codec in pair.tokenizers}
     for weight in pair.parameters():
         if not weight.requires_grad:
             memo[id(weight)] = weight
-    return copy.deepcopy(pair, memo).requires_grad_(False)
+    return copy.deepcopy(pair, memo)
+
+
+def frozen_copy(pair: DualPair) -> DualPair:
+    """The pair as it is now, whatever training does to it later."""
+    return copy_of(pair).requires_grad_(False)
 
 
 def kl_estimate(now: Scores, at_start: Scores) -> Tensor:

@@ -219,7 +219,7 @@ def crossings(links):
     return sum(i < k and j > m for i, j in links for k, m in links)
 
 
-# %%
+# %% tags=["yours"]
 crossings_solved = exercises.check_crossings(crossings)
 print(crossings_solved)
 if crossings_solved:

@@ -334,7 +334,7 @@ lstm = fit("lstm")
 # %% [markdown]
 # The LSTM learns in the same way, though not necessarily at the same pace. Time to translate. If you solved exercise 1, the next cell also puts *your* step in place of the decoder's GRU cell, keeps the trained weights, and translates the test set with it.
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 sources = [source for source, _ in corpus.test]
 references = [reference for _, reference in corpus.test]
 outputs = {"GRU": gru.translate(sources), "LSTM": lstm.translate(sources)}

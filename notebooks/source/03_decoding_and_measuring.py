@@ -158,7 +158,7 @@ print(beam_solved)
 # %% [markdown]
 # The package's search calls a step just like yours. The rest is bookkeeping: each survivor takes over its parent's decoder state, so that nothing is computed twice, and finished sentences leave the batch. If your step has passed, the next cell searches with it. What comes back is an *n-best list*, all the finished sentences in the beam.
 
-# %%
+# %% tags=["yours"]
 beam = Beam(width=5, step=beam_step) if beam_solved else Beam(width=5)
 (n_best,) = translator.candidates([sentence], beam)
 
@@ -325,7 +325,7 @@ first_seed = 3 * lesson.seed
 model = trained(first_seed)
 siblings = [trained(first_seed + 1), trained(first_seed + 2)]
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 sources = [x for x, _ in corpus.test]
 references = [y for _, y in corpus.test]
 searches = {

@@ -313,7 +313,7 @@ results.length_chart(["fixed-context GRU", "attention GRU"])
 #
 # The translators of lesson 1 are models of this very kind, trained for longer and on more pairs. If you solved exercise 1, the next cell runs the English→French one on *your* attention.
 
-# %%
+# %% tags=["yours"]
 shipped = load_pair("everyday-en-fr", lesson.device)
 example = "My brother left his green coat at the station."
 

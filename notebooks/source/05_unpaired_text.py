@@ -408,7 +408,7 @@ pseudo = train_on("pseudo-NMT", PseudoNMT, data=back_translated)
 # If you solved exercise 3, the third run learns with *your* loss.
 
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 class YourBackTranslation(BackTranslation):
     def made_up_loss(self, batch, side):
         forward, backward = self.pair.there_and_back(side)

@@ -393,7 +393,7 @@ class YourGame(DualGame):
         return game_loss(written, fluency, fidelity, rules.alpha, rules.writer_step)
 
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 game_class = YourGame if loss_solved else DualGame
 game_title = "Your game" if loss_solved else "The dual game"
 

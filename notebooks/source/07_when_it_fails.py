@@ -156,7 +156,7 @@ print(alarm_solved)
 # %% [markdown]
 # That is the training loop's **guard**, a form of *early stopping* that is on by default for any method that learns from its own output. (It also asks for a fall of 5 points, so that the jitter of a very weak model does not count.) It ends the run with a warning, and puts the best weights back. Here is the same run with the guard on.
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 if alarm_solved:
     updates, validation_scores = history.curve("score")
     alarm = first_collapse(validation_scores)

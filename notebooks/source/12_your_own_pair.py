@@ -150,7 +150,7 @@ print(leaks_solved := exercises.check_leaked(leaked))
 #
 # It then chooses the *units* of tokenization, which say what one token stands for. Sentences get subwords. Single words or names get characters, because a new word has to be put together from its letters. Our example has so few different words that we give each a token.
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 corpus = make_corpus(
     reading.pairs,
     inputs.languages,

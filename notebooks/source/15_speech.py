@@ -96,7 +96,7 @@ print(spectra_solved)
 # %% [markdown]
 # Our frames last 32 ms, which is 256 samples, and start every 8 ms. If you have solved the exercise, the next picture is drawn from *your* function.
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 if spectra_solved:
     magnitudes = spectra(torch.tensor(clip), size=256, hop=64).numpy()
     title = "Your spectrogram"
@@ -154,7 +154,7 @@ print(units_solved)
 #
 # The widget encodes a clip and decodes it again. Its first clip is synthesised, and so was made of the codebook's entries already. Choose a real one, and compare the two players. Then shrink the codebook. At which size can you no longer tell the digits, and at which no longer the voice?
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 strings = lesson.pick(2000, 12_000)
 corpus = speech.load_spoken_digits(labelled=1, train=strings, seed=lesson.seed)
 codec, words = shipped.tokenizers
@@ -395,7 +395,7 @@ print(chain_solved)
 # The TTS model's first samples are poor, so $L_\text{ASR}$ waits for half of the run. The real pairs stay in every update. The control has the same start, pairs and updates, and nothing else. If you solved the exercise, the chain runs on *your* losses. Both runs together take about a minute.
 
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 class YourChain(speech.SpeechChain):
     def forward(self, batch):
         loss, diagnostics = self.supervised(batch)

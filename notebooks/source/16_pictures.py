@@ -274,7 +274,7 @@ print(generation_solved)
 # If you have solved it, the shipped model now draws through *your* loop.
 
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 @torch.no_grad()
 def draw_with_your_loop(text):
     model = shipped.dual
@@ -306,7 +306,7 @@ figures.reading_picture(shipped, unseen[0])
 #
 # Now the test. None of these captions was in training. If you solved exercise 2, *your* softmax chooses every patch. Beside the drawings stands a nearest-neighbour baseline, which copies the training picture with the most similar caption.
 
-# %% tags=["live"]
+# %% tags=["live", "yours"]
 text_to_image = shipped.translator("picture")
 if choice_solved:
     text_to_image = exercises.with_patch_log_probs(text_to_image, patch_log_probs)

@@ -22,12 +22,13 @@ from dualkit.course.language_models import figures, losses, results, reversal, w
 from dualkit.course.language_models.data import load_restaurants
 from dualkit.course.language_models.facts import Facts
 from dualkit.course.language_models.measures import measure, repeats_itself
-from dualkit.course.language_models.recipe import copy_of, describe
+from dualkit.course.language_models.recipe import describe
 from dualkit.course.language_models.rewards import shared_words
 from dualkit.course.lesson import start
 from dualkit.models import Sampling, load_pair
 from dualkit.objectives import Objective, Outcome, Supervised
 from dualkit.objectives.dual_game import standardised
+from dualkit.objectives.reference import copy_of
 from dualkit.training import Schedule
 
 # "quick" suits any laptop, and "full" is for a GPU.

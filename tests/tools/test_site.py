@@ -63,10 +63,22 @@ def test_a_page_is_no_worksheet_and_its_figures_are_numbered(lesson):
     files = take_out_figures(page, lesson.stem)
     text = str(page)
     assert "Not attempted" not in text
-    assert "exercises.check_" not in text
+    assert "has not passed its check" not in text
+    for cell in page["cells"]:
+        if "yours" in tags(cell):
+            assert cell["outputs"], "run `make notebooks`"
+        else:
+            assert "exercises.check_" not in cell["source"]
     numbers = re.findall(rf"<b>Figure {int(lesson.name[:2])}\.(\d+)\.</b> \w", text)
     assert numbers == [str(n + 1) for n in range(len(files))]
     assert all(png.startswith(b"\x89PNG") for png in files.values())
+
+
+def test_only_the_shipped_pairs_explorer_becomes_the_translator():
+    page = for_the_web(NOTEBOOKS / "04_attention.ipynb")
+    sources = [cell["source"] for cell in page["cells"]]
+    assert sum('class="try-it"' in source for source in sources) == 1
+    assert any("attention_explorer(transformer" in source for source in sources)
 
 
 def test_with_an_address_a_notebook_installs_the_sites_wheel(tmp_path):

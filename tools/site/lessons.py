@@ -107,7 +107,8 @@ def _mark_as_still(cell: dict[str, Any], before: dict[str, Any]) -> None:
 
 def _tidy(cell: dict[str, Any], before: dict[str, Any]) -> None:
     """Make a code cell of the worksheet into one of the book."""
-    _without_checks(cell)
+    if "yours" not in tags(cell):
+        _without_checks(cell)
     if _only_shows(cell["source"]):
         cell["metadata"] = {"tags": ["remove-input"]}
     if any(STILL in _text_of(output) for output in cell["outputs"]):
@@ -119,11 +120,18 @@ def _tidy(cell: dict[str, Any], before: dict[str, Any]) -> None:
             data["text/markdown"] = re.sub(r"(?m)^</?div.*>$", "", text)
 
 
+def _with_solved_outputs(notebook: Notebook, solved: Notebook) -> list[dict[str, Any]]:
+    """The cells. Those that use a student's answer have run with the solution."""
+    yours = {cell["source"]: cell for cell in solved["cells"] if "yours" in tags(cell)}
+    return [yours.get(cell["source"], cell) for cell in notebook["cells"]]
+
+
 def for_the_web(lesson: Path, hosting: Hosting | None = None) -> Notebook:
     """An assignment has no cell that asks for a solution, so its page shows none."""
     notebook = read_notebook(lesson)
-    add_captions(notebook, lesson.stem)
     solved = read_notebook(lesson.parent / "solutions" / lesson.name)
+    notebook["cells"] = _with_solved_outputs(notebook, solved)
+    add_captions(notebook, lesson.stem)
     solutions = (cell["source"] for cell in solved["cells"] if "solution" in tags(cell))
     cells = [_markdown(_opening(notebook, lesson, hosting or Hosting()))]
     for cell in notebook["cells"][1:]:

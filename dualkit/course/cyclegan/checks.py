@@ -1,7 +1,5 @@
 """The checkers of lesson 20."""
 
-from functools import partial
-
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +8,7 @@ from dualkit.course.teaching.checkers.checking import (
     Verdict,
     compare,
     random_tensors,
+    with_slips,
 )
 
 __all__ = [
@@ -45,10 +44,6 @@ class _ToyDiscriminator(_ToyGenerator):
 
 def _gradient(loss: Tensor, of: Tensor) -> Tensor:
     return torch.autograd.grad(loss, of, retain_graph=True, materialize_grads=True)[0]
-
-
-def _usual(function: Function, slips: dict[str, str]) -> dict[str, Function]:
-    return {advice: partial(function, slip=slip) for slip, advice in slips.items()}
 
 
 def _discriminator_loss(
@@ -98,7 +93,7 @@ def check_discriminator_loss(attempt: Function) -> Verdict:
         attempt,
         _discriminator_loss,
         cases,
-        _usual(_discriminator_loss, _DISCRIMINATOR_SLIPS),
+        with_slips(_discriminator_loss, _DISCRIMINATOR_SLIPS),
         takes="D, real, fake",
         gives="loss",
         own=["discriminator_loss"],
@@ -161,7 +156,7 @@ def check_cycle_loss(attempt: Function) -> Verdict:
         attempt,
         _cycle_loss,
         cases,
-        _usual(_cycle_loss, _CYCLE_SLIPS),
+        with_slips(_cycle_loss, _CYCLE_SLIPS),
         takes="G, F, x, y",
         gives="loss",
         own=["cycle_loss"],
@@ -242,7 +237,7 @@ def check_generator_loss(attempt: Function) -> Verdict:
         attempt,
         _generator_loss,
         cases,
-        _usual(_generator_loss, _GENERATOR_SLIPS),
+        with_slips(_generator_loss, _GENERATOR_SLIPS),
         takes="G, F, D_X, D_Y, x, y, cycle_weight, identity_weight",
         gives="loss and fake_x and fake_y",
         own=["generator_loss", "cycle_loss"],
@@ -281,7 +276,7 @@ def check_amplification(attempt: Function) -> Verdict:
         attempt,
         _amplification,
         cases,
-        _usual(_amplification, _AMPLIFICATION_SLIPS),
+        with_slips(_amplification, _AMPLIFICATION_SLIPS),
         takes="G, F, x, noise",
         gives="ratio",
         own=["amplification"],

@@ -1,7 +1,5 @@
 """The checkers of lesson 21."""
 
-from functools import partial
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,6 +10,7 @@ from dualkit.course.teaching.checkers.checking import (
     Verdict,
     compare,
     random_tensors,
+    with_slips,
 )
 from dualkit.models import Scores
 
@@ -21,10 +20,6 @@ __all__ = [
     "check_invert",
     "check_kl_penalty",
 ]
-
-
-def _usual(function: Function, slips: dict[str, str]) -> dict[str, Function]:
-    return {advice: partial(function, slip=slip) for slip, advice in slips.items()}
 
 
 def _advantages(rewards: Tensor, slip: str = "") -> Tensor:
@@ -53,7 +48,7 @@ def check_group_advantages(attempt: Function) -> Verdict:
         attempt,
         _advantages,
         [(one,) for one in rewards],
-        _usual(_advantages, _ADVANTAGE_SLIPS),
+        with_slips(_advantages, _ADVANTAGE_SLIPS),
         takes="rewards",
         gives="advantages [B, K]",
         own=["standardised"],
@@ -87,7 +82,7 @@ def check_kl_penalty(attempt: Function) -> Verdict:
         attempt,
         _penalty,
         cases,
-        _usual(_penalty, _PENALTY_SLIPS),
+        with_slips(_penalty, _PENALTY_SLIPS),
         takes="now, at_start",
         gives="penalties [N]",
         own=["kl_estimate"],
@@ -195,7 +190,7 @@ def check_grpo_loss(attempt: Function) -> Verdict:
         attempt,
         _grpo_loss,
         cases,
-        _usual(_grpo_loss, _GRPO_SLIPS),
+        with_slips(_grpo_loss, _GRPO_SLIPS),
         takes="policy, reference, backward, facts, texts, beta",
         gives="loss and rewards [B, K]",
         own=["grpo_loss"],
@@ -232,7 +227,7 @@ def check_invert(attempt: Function) -> Verdict:
         attempt,
         _invert,
         cases,
-        _usual(_invert, _INVERT_SLIPS),
+        with_slips(_invert, _INVERT_SLIPS),
         takes="log_likelihood, log_prior",
         gives="probabilities [B, A]",
         own=["by_bayes"],

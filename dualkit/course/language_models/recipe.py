@@ -1,6 +1,5 @@
 """The model, the rules and the sizes with which lesson 21 and its study train."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -56,13 +55,6 @@ class Recipe:
         return pretrained_pair(
             self.model, LANGUAGES, self.rank, self.instructions, seed=seed
         )
-
-
-def copy_of(pair: DualPair) -> DualPair:
-    """A pair with adapters of its own, on the same frozen model."""
-    # deepcopy takes whatever its memo has for an object as that object's copy.
-    frozen = [weight for weight in pair.parameters() if not weight.requires_grad]
-    return copy.deepcopy(pair, {id(one): one for one in [*frozen, *pair.tokenizers]})
 
 
 def describe(pair: DualPair, restaurants: Iterable[Facts]) -> list[str]:

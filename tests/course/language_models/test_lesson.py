@@ -10,9 +10,10 @@ from dualkit.course.language_models import arms, reversal, study, trial, widgets
 from dualkit.course.language_models.data import Restaurants
 from dualkit.course.language_models.facts import Facts, by_template
 from dualkit.course.language_models.losses import grpo_loss
-from dualkit.course.language_models.recipe import RULES, Recipe, copy_of
+from dualkit.course.language_models.recipe import RULES, Recipe
 from dualkit.course.language_models.rewards import Describing, length, shared_words
 from dualkit.models import load_pair
+from dualkit.objectives.reference import copy_of
 from dualkit.training import Schedule
 from tests.pretrained.examples import tiny
 from tests.visuals.test_visuals import AWKWARD

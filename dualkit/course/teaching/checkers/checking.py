@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -224,6 +225,11 @@ def _wrong_values(
         f"expected: {should_be}",
         f"yours:    {is_instead}",
     )
+
+
+def with_slips(function: Function, slips: Mapping[str, str]) -> dict[str, Function]:
+    """The usual mistakes by their advice, from a function that can make each `slip`."""
+    return {advice: partial(function, slip=slip) for slip, advice in slips.items()}
 
 
 def require_lists(method: str, *texts: Any) -> None:
