@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
+import numpy as np
 import torch
 
 from dualkit import exercises
@@ -91,6 +92,7 @@ class Exercise:
         names: dict[str, Any] = {
             **vars(look_back),
             "__name__": "__main__",
+            "np": np,
             "torch": torch,
             "math": math,
             "Counter": Counter,
@@ -121,6 +123,7 @@ def all_exercises() -> dict[str, Exercise]:
                 name = re.findall(r"(?:def|class) (\w+)", cell.source)[0]
                 checker = re.findall(rf"exercises\.(check_\w+)\({name}\)", lesson)[0]
                 found[name] = Exercise(name, cell.source, checker, "\n".join(helpers))
+                helpers.append(cell.source)  # a later solution may call this one
     return found
 
 
