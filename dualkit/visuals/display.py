@@ -78,7 +78,8 @@ class Picture:
 
         image = _with_256_colours(Image.open(pixels).convert("RGB"))
         png = io.BytesIO()
-        image.save(png, "png")
+        # Packing harder saves a tenth, but is too slow for a live widget.
+        image.save(png, "png", optimize=stills_only())
         width = image.width * 2 // 3
         return cls(png.getvalue(), alt, width, advice=advice, figure=figure)
 

@@ -395,7 +395,7 @@ print(chain_solved)
 # The TTS model's first samples are poor, so $L_\text{ASR}$ waits for half of the run. The real pairs stay in every update. The control has the same start, pairs and updates, and nothing else. If you solved the exercise, the chain runs on *your* losses. Both runs together take about a minute.
 
 
-# %% tags=["live", "yours"]
+# %% tags=["live"]
 class YourChain(speech.SpeechChain):
     def forward(self, batch):
         loss, diagnostics = self.supervised(batch)
