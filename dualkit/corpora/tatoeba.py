@@ -52,7 +52,8 @@ def load_tatoeba(
     Args:
         language: "fr", "fa" or "zh".
         held_out: The number of validation pairs, and of test pairs. By default 1,000.
-        split_version: With 2, the training pairs too are those of the shipped pairs.
+        split_version: The held-out pairs are the same in every version. With 2, the
+            training pairs are also those that the shipped models had.
     """
     languages = ("en", language)
     # Always this draw: another would hold out what the shipped pairs were trained on.

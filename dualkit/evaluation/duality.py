@@ -39,7 +39,7 @@ def two_ways(
 def duality_gaps(
     pair: DualPair, examples: Sequence[Pair], marginals: Sequence[Marginal]
 ) -> list[float]:
-    """For each example, the first of the `two_ways` less the second.
+    """For each example, log P̂(x)P(y | x) − log P̂(y)P(x | y).
 
     Args:
         pair: The two conditional models.

@@ -82,8 +82,9 @@ class Architecture:
             generator: "digits" (feed-forward), "gaussian" (with a simpler generator),
             "rows" (GRUs over an image's rows) or "labelled" (GRUs over text). Also
             "pretrained" (see `pretrained_architecture`), "speech" (an ASR and a TTS
-            model), "pictures" (a captioner and a text-to-image model), or a name that
-            you gave `register_model`.
+            model), "pictures" (a captioner and a text-to-image model), "questions"
+            (a QA model and a question generator), "lexical" (for translation with no
+            pairs), or a name that you gave `register_model`.
         cell: "gru" or "lstm", for RNNs only.
         embedding: The size of a token's vector, and a Transformer's width.
         hidden: The size of an RNN's states, and of the other kinds' hidden layers.

@@ -130,7 +130,8 @@ class Translator:
         Args:
             texts: A list of sources.
             search: How to decode; greedily by default.
-            verbatim: Whether to read each text as it is, with neither of those steps.
+            verbatim: Whether to read each text as it is, without splitting it into
+                sentences or changing its case.
         """
         if verbatim:
             translations = self._best(texts, search)

@@ -54,8 +54,9 @@ class GameRules:
             reconstruction reward has the rest. At 0, no language models are needed.
         candidates: "beam" or "sample". Only samples give an unbiased estimate of the
             policy gradient.
-        writer_step: The forward model's step γ₁, as a multiple of the learning rate.
-        reader_step: The backward model's step γ₂, likewise.
+        writer_step: γ₁, the weight of the forward model's term in the loss. Under
+            Adam, only its ratio to the other terms matters.
+        reader_step: γ₂, the weight of the backward model's term.
         baseline: Whether to subtract the mean reward of the other K − 1 candidates.
         per_token: Whether to divide rewards by length, so that a short candidate has
             no head start.

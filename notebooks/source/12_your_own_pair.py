@@ -198,7 +198,7 @@ figures.stages_chart(stock, f"Live: {corpus.name}, first seed")
 # %% [markdown]
 # These *learning curves* are one until the warm start ends, and part after it. (Dual supervised learning and tying act from the first update, so theirs would part at once.) If your score is still near zero at that point, raise `STEPS` or find more pairs: a model that cannot translate yet makes synthetic pairs that are nonsense, and the other model learns nothing from them.
 #
-# **After Stop, a restart or a disconnection,** run the cells again. A run saves itself at least every two minutes, and goes on from there; the lines above then say so. On Colab, tick `USE_DRIVE` in the first cell, so that `FOLDER` outlives the runtime. Other `STEPS` start afresh. If you change the data or the rest of the plan, the folder is refused and left as it is, so give each experiment a `FOLDER` of its own.
+# **After Stop, a restart or a disconnection,** run the cells again. A run saves itself about every two minutes, and goes on from there; the lines above then say so. On Colab, tick `USE_DRIVE` in the first cell, so that `FOLDER` outlives the runtime. Other `STEPS` start afresh. If you change the data or the rest of the plan, the folder is refused and left as it is, so give each experiment a `FOLDER` of its own.
 #
 # Is the difference more than luck? And has either arm learned anything at all?
 
