@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dualkit.cache import cached
 from dualkit.corpora import (
+    Batches,
     Corpus,
     Pair,
     load_multi30k,
@@ -21,27 +23,33 @@ from dualkit.course.common.translation import (
     describe_scoring,
     measure,
 )
-from dualkit.evaluation import Result, Run, bleu
+from dualkit.evaluation import Result, Run, bleu, validator
 from dualkit.evaluation.records import load_record
 from dualkit.evaluation.testing import by_source
 from dualkit.formats import stored
 from dualkit.models import Architecture, load_pair, save_pair
+from dualkit.objectives import Supervised
 from dualkit.projects import Measured
-from dualkit.training import Schedule, choose_device
+from dualkit.training import ProgressBar, Schedule, choose_device, train
 
 RECIPE = Recipe(
     # With this vocabulary, the widest model whose checkpoint fits in 7 MB.
-    Architecture(hidden=240, dropout=0.1),
-    Schedule(8000, 6e-3, weight_decay=0.1, validations=8),
+    Architecture(hidden=240, dropout=0.05),
+    Schedule(10_400, 4e-3, weight_decay=0.1, validations=8),
     vocabulary=3500,
-    batch_size=1024,
+    batch_size=96,
 )
-# An epoch has each real pair this often, so that it has room for more new names.
-COPIES = 3
-# The pairs with other names, or other numbers, that are added for each real one.
-NEW_NAMES = 0.35
-NEW_NUMBERS = 0.1
+SECOND_ROUND = Schedule(
+    8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1
+)
+THIRD_ROUND = Schedule(
+    8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=8, seed=2
+)
+# Pairs that the third round adds for each real one, with other names or numbers.
+NEW_NAMES = 0.45
+NEW_NUMBERS = 0.12
 BASELINE = "multi30k-en-fr"
+UNAUGMENTED = "before its third round"
 HELD_OUT = 2000  # Tatoeba's pairs to test on, and as many to validate on
 CHAIN = 300  # sentences held out for testing Persian → English → French
 HASTY = 0.1  # the share of pairs that lose their full stop; likewise their capital
@@ -75,8 +83,8 @@ def hastily(pairs: Sequence[Pair]) -> list[Pair]:
     return typed
 
 
-def mixture(everyday: Corpus, captions: Corpus) -> Corpus:
-    """The training pairs of both corpora, with each caption twice.
+def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
+    """The training pairs of both corpora, with each caption `copies` times.
 
     A pair that shares a sentence with a held-out pair of either corpus is left out.
     """
@@ -90,49 +98,93 @@ def mixture(everyday: Corpus, captions: Corpus) -> Corpus:
         split_version=SPLIT_VERSION,
     )
     remaining_captions = sorted(set(mixed.train) & set(captions.train))
-    return replace(mixed, train=mixed.train + remaining_captions)
+    extra_copies = remaining_captions * (copies - 1)
+    return replace(mixed, train=hastily(mixed.train + extra_copies))
 
 
-def augmented(corpus: Corpus) -> Corpus:
-    """The corpus, with pairs from which to learn copying, and some typed in haste."""
-    real = corpus.train * COPIES
-    made_up = carrying.new_pairs(
+def with_new_names_and_numbers(corpus: Corpus) -> Corpus:
+    """The corpus, and copies of its pairs from which a model can learn to copy."""
+    new_pairs = carrying.new_pairs(
         corpus.train,
-        names=round(NEW_NAMES * len(real)),
-        numbers=round(NEW_NUMBERS * len(real)),
+        names=round(NEW_NAMES * len(corpus.train)),
+        numbers=round(NEW_NUMBERS * len(corpus.train)),
     )
-    return replace(corpus, train=hastily(real + made_up))
+    return replace(corpus, train=corpus.train + new_pairs)
 
 
-def reproduce(folder: Path, recipe: Recipe = RECIPE) -> Result:
-    """Train the pair, and score it as it is saved, in half precision."""
+def reproduce(
+    folder: Path,
+    recipe: Recipe = RECIPE,
+    second_round: Schedule = SECOND_ROUND,
+    third_round: Schedule = THIRD_ROUND,
+) -> Result:
+    """Train in three rounds: on the mixture, with each caption twice, and augmented.
+
+    The scores are those of the checkpoints, which are saved in half precision.
+    """
     everyday = load_tatoeba("fr", HELD_OUT, split_version=SPLIT_VERSION)
     captions = load_multi30k()
     corpus = mixture(everyday, captions)
+    more_captions = mixture(everyday, captions, copies=2)
 
-    # The made-up names and numbers get no subwords: they are there to be spelled out.
-    tokenizers = corpus.learn_tokenizers(recipe.vocabulary)
-    pair, history = recipe.fit(augmented(corpus), folder, tokenizers=tokenizers)
-    checkpoint = save_pair(pair, folder / "checkpoint", overwrite=True)
+    def first() -> dict[str, object]:
+        pair, history = recipe.fit(corpus, folder)
+        save_pair(pair, folder / "first-round", overwrite=True)
+        return {"seconds": history.seconds, "validation": history.validation}
+
+    def second() -> dict[str, object]:
+        paths = folder / "first-round", folder / "second-round"
+        return _train_further(*paths, more_captions, recipe.batch_size, second_round)
+
+    def third() -> dict[str, object]:
+        paths = folder / "second-round", folder / "checkpoint"
+        augmented = with_new_names_and_numbers(more_captions)
+        return _train_further(*paths, augmented, recipe.batch_size, third_round)
+
+    rounds = [
+        cached(folder / "first-round.json", recipe, first),
+        cached(folder / "second-round.json", [recipe, second_round], second),
+        cached(folder / "third-round.json", [recipe, second_round, third_round], third),
+    ]
 
     # A run's seconds are those of one direction, so half of the pair's.
-    seconds = history.seconds / 2
+    seconds = [one["seconds"] / 2 for one in rounds]
     baseline_seconds = load_record(BASELINE).select(direction="en→fr")[0].seconds
     tests = [everyday, captions]
     runs = [
-        *_test("everyday-en-fr", checkpoint, seconds, tests),
+        *_test("everyday-en-fr", folder / "checkpoint", sum(seconds), tests),
+        *_test(UNAUGMENTED, folder / "second-round", sum(seconds[:2]), tests),
         *_test(BASELINE, BASELINE, baseline_seconds, tests),
     ]
     config = {
         **stored(recipe),
         **describe_scoring(),
-        "augmentation": {"copies": COPIES, "names": NEW_NAMES, "numbers": NEW_NUMBERS},
+        "second round": stored(second_round),
+        "third round": stored(third_round),
+        "augmentation": {"names": NEW_NAMES, "numbers": NEW_NUMBERS},
         "test set": f"{HELD_OUT:,} pairs of Tatoeba, and Multi30k test_2016_flickr",
-        "training pairs": len(set(corpus.train)),
+        "training pairs": len(corpus.train),
         "Tatoeba": {language: tatoeba_hash(language) for language in ("fr", "fa")},
-        "validation": history.validation,
+        "validation": [one["validation"] for one in rounds],
     }
     return Result(config, runs)
+
+
+def _train_further(
+    start: Path, end: Path, corpus: Corpus, batch_size: int, schedule: Schedule
+) -> dict[str, object]:
+    """Go on from the checkpoint at `start`, and save the result at `end`."""
+    pair = load_pair(start, choose_device())
+    history = train(
+        Supervised(pair),
+        Batches(corpus, pair.tokenizers, batch_size, seed=schedule.seed),
+        schedule,
+        validate=validator(pair, corpus.validation),
+        callbacks=[ProgressBar(end.name)],
+        folder=end.with_name(f"{end.name}-run"),
+    ).finished()
+    save_pair(pair, end, overwrite=True)
+    return {"seconds": history.seconds, "validation": history.validation}
 
 
 def _test(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dualkit.corpora import Batches, Corpus, Pair, Tokenizer, load_multi30k
+from dualkit.corpora import Batches, Corpus, Pair, load_multi30k
 from dualkit.evaluation import (
     Result,
     Run,
@@ -46,19 +46,14 @@ class Recipe:
     batch_size: int = 64
 
     def fit(
-        self,
-        corpus: Corpus,
-        folder: Path,
-        to: str | None = None,
-        tokenizers: tuple[Tokenizer, Tokenizer] | None = None,
+        self, corpus: Corpus, folder: Path, to: str | None = None
     ) -> tuple[DualPair, History]:
         """Train a new pair, or go on with the run in `folder`.
 
-        With `to`, only the model that writes this language is trained. Without
-        `tokenizers`, they are learned from the corpus.
+        With `to`, only the model that writes this language is trained.
         """
         seed = self.schedule.seed
-        tokenizers = tokenizers or corpus.learn_tokenizers(self.vocabulary)
+        tokenizers = corpus.learn_tokenizers(self.vocabulary)
         pair = build_pair(corpus.languages, tokenizers, self.architecture, seed)
         history = train(
             Supervised(pair, to),

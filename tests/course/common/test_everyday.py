@@ -107,8 +107,8 @@ def test_the_experiment_scores_both_pairs_on_both_corpora(
     recipe = replace(
         everyday.RECIPE, architecture=architecture(), schedule=schedule, vocabulary=150
     )
-    runs = everyday.reproduce(tmp_path / "run", recipe).runs
-    assert len({(run.setting, run.method, run.direction) for run in runs}) == 8
+    runs = everyday.reproduce(tmp_path / "run", recipe, schedule, schedule).runs
+    assert len({(run.setting, run.method, run.direction) for run in runs}) == 12
     assert load_pair(tmp_path / "run" / "checkpoint").languages == ("en", "fr")
 
 
