@@ -199,13 +199,14 @@ def main() -> None:
             "not fit: see docs/running.md. "
             "`make gpu-rehearsal` runs the same code on the CPU."
         )
+    sources = choose_sources(options.lessons)
     wanted: dict[str, Job] = {"tests": jobs.device_tests, "agreement": jobs.agreement}
     wanted |= {
         f"{scale}-{source.stem}": partial(solved_lesson, source, scale)
         for scale in SCALES
-        for source in choose_sources(options.lessons)
+        for source in sources
     }
-    fetch_for_full_scale()
+    fetch_for_full_scale(sources)
     print(f"The corpora are in {data_folder()}.", flush=True)
     if not options.fetch:
         device = choose_device("cpu" if options.rehearse else "cuda")

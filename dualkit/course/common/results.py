@@ -56,7 +56,7 @@ def everyday_table() -> Table:
         for direction in ("en→fr", "fr→en")
     ]
     rows = []
-    for name in ("everyday-en-fr", "multi30k-en-fr"):
+    for name in dict.fromkeys(run.method for run in record.runs):
         scores = [
             record.mean("bleu", method=name, setting=corpus, direction=direction)
             for corpus, direction in columns
@@ -64,6 +64,32 @@ def everyday_table() -> Table:
         rows.append([name, *scores])
     headings = [f"{corpus}, {direction}" for corpus, direction in columns]
     return Table(["BLEU", *headings], rows, provenance(record))
+
+
+def carrying_table() -> Table:
+    """How often a name or a number that is new to the model reaches its translation."""
+    record = load_record("everyday-en-fr")
+    columns = [
+        (kind, direction)
+        for kind in ("names", "numbers")
+        for direction in ("en→fr", "fr→en")
+    ]
+    rows = []
+    for name in dict.fromkeys(run.method for run in record.runs):
+        shares = [
+            record.mean(
+                f"{kind} carried", method=name, setting="Tatoeba", direction=direction
+            )
+            for kind, direction in columns
+        ]
+        rows.append([name, *shares])
+    headings = [f"{kind}, {direction}" for kind, direction in columns]
+    tried = record.select(setting="Tatoeba")[0].metrics
+    caption = (
+        f"Of {tried['names tried']:,.0f} sentences with a name, "
+        f"and {tried['numbers tried']:,.0f} with a number."
+    )
+    return Table(["% carried", *headings], rows, caption)
 
 
 def everyday_references_table() -> Table:
