@@ -131,9 +131,11 @@ def name_maker(pairs: Sequence[Pair]) -> Callable[[random.Random], str]:
     return make
 
 
-def new_pairs(pairs: Sequence[Pair], names: int, numbers: int) -> list[Pair]:
+def new_pairs(
+    pairs: Sequence[Pair], names: int, numbers: int, seed: int = 0
+) -> list[Pair]:
     """New pairs: so many with other names, and so many with other numbers."""
-    rng = random.Random(0)
+    rng = random.Random(seed)
     make_name = name_maker(pairs)
     kinds = [
         (names // 2, name_slots, make_name),

@@ -1,9 +1,12 @@
 """`dualkit reproduce everyday-en-fr`: the shipped pair for what people type."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+
+from torch import nn
 
 from dualkit.cache import cached
 from dualkit.corpora import (
@@ -39,17 +42,40 @@ RECIPE = Recipe(
     vocabulary=3500,
     batch_size=96,
 )
-SECOND_ROUND = Schedule(
-    8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1
-)
-THIRD_ROUND = Schedule(
-    8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=8, seed=2
-)
-# Pairs that the third round adds for each real one, with other names or numbers.
-NEW_NAMES = 0.45
-NEW_NUMBERS = 0.12
+
+
+@dataclass(frozen=True)
+class Round:
+    """Further training, from the checkpoint of the round before."""
+
+    schedule: Schedule
+    # Pairs that are added for each real one, with other names and with other numbers.
+    names: float = 0.0
+    numbers: float = 0.0
+    names_seed: int = 0
+    dropout: bool = True
+
+
+ROUNDS = {
+    "second": Round(
+        Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1)
+    ),
+    "third": Round(
+        Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=8, seed=2),
+        names=0.45,
+        numbers=0.12,
+    ),
+    # So small a model has no room to spare, and learns more without dropout.
+    "fourth": Round(
+        Schedule(4400, 8e-4, warmup=0.02, validations=4, seed=3),
+        names=0.35,
+        numbers=0.03,
+        names_seed=1,
+        dropout=False,
+    ),
+}
 BASELINE = "multi30k-en-fr"
-UNAUGMENTED = "before its third round"
+UNAUGMENTED = "before it learned to copy"
 HELD_OUT = 2000  # Tatoeba's pairs to test on, and as many to validate on
 CHAIN = 300  # sentences held out for testing Persian → English → French
 HASTY = 0.1  # the share of pairs that lose their full stop; likewise their capital
@@ -102,23 +128,10 @@ def mixture(everyday: Corpus, captions: Corpus, copies: int = 1) -> Corpus:
     return replace(mixed, train=hastily(mixed.train + extra_copies))
 
 
-def with_new_names_and_numbers(corpus: Corpus) -> Corpus:
-    """The corpus, and copies of its pairs from which a model can learn to copy."""
-    new_pairs = carrying.new_pairs(
-        corpus.train,
-        names=round(NEW_NAMES * len(corpus.train)),
-        numbers=round(NEW_NUMBERS * len(corpus.train)),
-    )
-    return replace(corpus, train=corpus.train + new_pairs)
-
-
 def reproduce(
-    folder: Path,
-    recipe: Recipe = RECIPE,
-    second_round: Schedule = SECOND_ROUND,
-    third_round: Schedule = THIRD_ROUND,
+    folder: Path, recipe: Recipe = RECIPE, rounds: Mapping[str, Round] = ROUNDS
 ) -> Result:
-    """Train in three rounds: on the mixture, with each caption twice, and augmented.
+    """Train on the mixture, and then in further rounds, with each caption twice.
 
     The scores are those of the checkpoints, which are saved in half precision.
     """
@@ -132,23 +145,19 @@ def reproduce(
         save_pair(pair, folder / "first-round", overwrite=True)
         return {"seconds": history.seconds, "validation": history.validation}
 
-    def second() -> dict[str, object]:
-        paths = folder / "first-round", folder / "second-round"
-        return _train_further(*paths, more_captions, recipe.batch_size, second_round)
-
-    def third() -> dict[str, object]:
-        paths = folder / "second-round", folder / "checkpoint"
-        augmented = with_new_names_and_numbers(more_captions)
-        return _train_further(*paths, augmented, recipe.batch_size, third_round)
-
-    rounds = [
-        cached(folder / "first-round.json", recipe, first),
-        cached(folder / "second-round.json", [recipe, second_round], second),
-        cached(folder / "third-round.json", [recipe, second_round, third_round], third),
-    ]
+    logs = [cached(folder / "first-round.json", recipe, first)]
+    settings: list[object] = [recipe]
+    start = folder / "first-round"
+    for name, one in rounds.items():
+        end = folder / f"{name}-round"
+        settings.append(one)
+        go_on = partial(_train_further, start, end, more_captions, recipe, one)
+        logs.append(cached(folder / f"{name}-round.json", settings, go_on))
+        start = end
+    save_pair(load_pair(start), folder / "checkpoint", overwrite=True)
 
     # A run's seconds are those of one direction, so half of the pair's.
-    seconds = [one["seconds"] / 2 for one in rounds]
+    seconds = [one["seconds"] / 2 for one in logs]
     baseline_seconds = load_record(BASELINE).select(direction="en→fr")[0].seconds
     tests = [everyday, captions]
     runs = [
@@ -159,26 +168,35 @@ def reproduce(
     config = {
         **stored(recipe),
         **describe_scoring(),
-        "second round": stored(second_round),
-        "third round": stored(third_round),
-        "augmentation": {"names": NEW_NAMES, "numbers": NEW_NUMBERS},
+        **{f"{name} round": stored(one) for name, one in rounds.items()},
         "test set": f"{HELD_OUT:,} pairs of Tatoeba, and Multi30k test_2016_flickr",
         "training pairs": len(corpus.train),
         "Tatoeba": {language: tatoeba_hash(language) for language in ("fr", "fa")},
-        "validation": [one["validation"] for one in rounds],
+        "validation": [one["validation"] for one in logs],
     }
     return Result(config, runs)
 
 
 def _train_further(
-    start: Path, end: Path, corpus: Corpus, batch_size: int, schedule: Schedule
+    start: Path, end: Path, corpus: Corpus, recipe: Recipe, one: Round
 ) -> dict[str, object]:
     """Go on from the checkpoint at `start`, and save the result at `end`."""
+    made_up = carrying.new_pairs(
+        corpus.train,
+        names=round(one.names * len(corpus.train)),
+        numbers=round(one.numbers * len(corpus.train)),
+        seed=one.names_seed,
+    )
+    corpus = replace(corpus, train=corpus.train + made_up)
+
     pair = load_pair(start, choose_device())
+    for layer in pair.modules():
+        if isinstance(layer, nn.Dropout) and not one.dropout:
+            layer.p = 0.0
     history = train(
         Supervised(pair),
-        Batches(corpus, pair.tokenizers, batch_size, seed=schedule.seed),
-        schedule,
+        Batches(corpus, pair.tokenizers, recipe.batch_size, seed=one.schedule.seed),
+        one.schedule,
         validate=validator(pair, corpus.validation),
         callbacks=[ProgressBar(end.name)],
         folder=end.with_name(f"{end.name}-run"),

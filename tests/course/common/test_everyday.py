@@ -107,7 +107,10 @@ def test_the_experiment_scores_both_pairs_on_both_corpora(
     recipe = replace(
         everyday.RECIPE, architecture=architecture(), schedule=schedule, vocabulary=150
     )
-    runs = everyday.reproduce(tmp_path / "run", recipe, schedule, schedule).runs
+    rounds = {
+        name: replace(one, schedule=schedule) for name, one in everyday.ROUNDS.items()
+    }
+    runs = everyday.reproduce(tmp_path / "run", recipe, rounds).runs
     assert len({(run.setting, run.method, run.direction) for run in runs}) == 12
     assert load_pair(tmp_path / "run" / "checkpoint").languages == ("en", "fr")
 
