@@ -52,7 +52,9 @@ class Round:
     # Pairs that are added for each real one, with other names and with other numbers.
     names: float = 0.0
     numbers: float = 0.0
-    names_seed: int = 0
+    # The real pairs stand in the corpus this often, each time with new names beside
+    # them. A name that comes again can be learned by heart, and teaches no copying.
+    repeats: int = 1
     dropout: bool = True
 
 
@@ -60,17 +62,12 @@ ROUNDS = {
     "second": Round(
         Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1)
     ),
+    # So small a model has no room to spare, so it learns to copy without dropout.
     "third": Round(
-        Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=8, seed=2),
+        Schedule(14_000, 1.8e-3, warmup=0.02, weight_decay=0.02, validations=7, seed=2),
         names=0.45,
-        numbers=0.12,
-    ),
-    # So small a model has no room to spare, and learns more without dropout.
-    "fourth": Round(
-        Schedule(4400, 8e-4, warmup=0.02, validations=4, seed=3),
-        names=0.35,
-        numbers=0.03,
-        names_seed=1,
+        numbers=0.05,
+        repeats=4,
         dropout=False,
     ),
 }
@@ -181,13 +178,13 @@ def _train_further(
     start: Path, end: Path, corpus: Corpus, recipe: Recipe, one: Round
 ) -> dict[str, object]:
     """Go on from the checkpoint at `start`, and save the result at `end`."""
+    real = corpus.train * one.repeats
     made_up = carrying.new_pairs(
         corpus.train,
-        names=round(one.names * len(corpus.train)),
-        numbers=round(one.numbers * len(corpus.train)),
-        seed=one.names_seed,
+        names=round(one.names * len(real)),
+        numbers=round(one.numbers * len(real)),
     )
-    corpus = replace(corpus, train=corpus.train + made_up)
+    corpus = replace(corpus, train=real + made_up)
 
     pair = load_pair(start, choose_device())
     for layer in pair.modules():
