@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from dualkit.corpora import Pair, load_cmudict
-from dualkit.models import Search, Translator
+from dualkit.models import DualPair, Search, Translator
 
 # Real names, which the augmentation never uses.
 VALIDATION_NAMES = """
@@ -49,6 +49,8 @@ CODAS = ["", "", "", "", *"nnmrlskd"]
 
 # A name, or a number, as it stands in English and as it stands in French.
 Slot = tuple[str, str]
+# Draws a new name, or a new number.
+Maker = Callable[[random.Random], str]
 
 
 def _alone(word: str) -> re.Pattern[str]:
@@ -110,7 +112,7 @@ def random_number(rng: random.Random) -> str:
     return str(rng.randrange(max(2, 10 ** (digits - 1)), 10**digits))
 
 
-def name_maker(pairs: Sequence[Pair]) -> Callable[[random.Random], str]:
+def name_maker(pairs: Sequence[Pair]) -> Maker:
     """Draws a rare word of CMUdict, which is mostly a surname, or random syllables."""
     common = set(re.findall("[a-z]+", " ".join(map(" ".join, pairs)).lower()))
     rare = [word for word, _ in load_cmudict().train if 3 <= len(word) <= 9]
@@ -131,12 +133,33 @@ def name_maker(pairs: Sequence[Pair]) -> Callable[[random.Random], str]:
     return make
 
 
+def hard_name_maker(models: DualPair, make: Maker, tried: int) -> Maker:
+    """Tries so many names, and then draws from the third that the models copy worst.
+
+    This is hard example mining: a name that is copied already has little to teach.
+    """
+    rng = random.Random(1)
+    names = [make(rng) for _ in range(tried)]
+    english = [f"I like {name}." for name in names]
+    french = [f"J'aime {name}." for name in names]
+    into_french = models.translator("fr").log_prob(english, french)
+    into_english = models.translator("en").log_prob(french, english)
+    log_probs = [there + back for there, back in zip(into_french, into_english)]
+    hardest_first = [name for _, name in sorted(zip(log_probs, names))]
+    hard = hardest_first[: tried // 3]
+    return lambda rng: rng.choice(hard)
+
+
 def new_pairs(
-    pairs: Sequence[Pair], names: int, numbers: int, seed: int = 0
+    pairs: Sequence[Pair],
+    names: int,
+    numbers: int,
+    seed: int = 0,
+    make_name: Maker | None = None,
 ) -> list[Pair]:
     """New pairs: so many with other names, and so many with other numbers."""
     rng = random.Random(seed)
-    make_name = name_maker(pairs)
+    make_name = make_name or name_maker(pairs)
     kinds = [
         (names // 2, name_slots, make_name),
         (names // 2, pronoun_slots, make_name),

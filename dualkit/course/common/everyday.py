@@ -1,11 +1,13 @@
 """`dualkit reproduce everyday-en-fr`: the shipped pair for what people type."""
 
+import copy
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import torch
 from torch import nn
 
 from dualkit.cache import cached
@@ -30,7 +32,7 @@ from dualkit.evaluation import Result, Run, bleu, validator
 from dualkit.evaluation.records import load_record
 from dualkit.evaluation.testing import by_source
 from dualkit.formats import stored
-from dualkit.models import Architecture, load_pair, save_pair
+from dualkit.models import Architecture, DualPair, load_pair, save_pair
 from dualkit.objectives import Supervised
 from dualkit.projects import Measured
 from dualkit.training import ProgressBar, Schedule, choose_device, train
@@ -55,20 +57,34 @@ class Round:
     # The real pairs stand in the corpus this often, each time with new names beside
     # them. A name that comes again can be learned by heart, and teaches no copying.
     repeats: int = 1
-    dropout: bool = True
+    dropout: float = RECIPE.architecture.dropout
+    # If above 0, so many names are tried, and only the hard ones are trained on.
+    names_tried: int = 0
+    # Whether to start from the mean of the weights of the two rounds before.
+    averaged: bool = False
 
 
 ROUNDS = {
     "second": Round(
         Schedule(8000, 2e-3, warmup=0.02, weight_decay=0.03, validations=4, seed=1)
     ),
-    # So small a model has no room to spare, so it learns to copy without dropout.
     "third": Round(
         Schedule(14_000, 1.8e-3, warmup=0.02, weight_decay=0.02, validations=7, seed=2),
         names=0.45,
         numbers=0.05,
         repeats=4,
-        dropout=False,
+        dropout=0.0,
+    ),
+    # The second round translates best, and the third copies. Their mean translates as
+    # well as the second, and soon learns to copy again.
+    "fourth": Round(
+        Schedule(5000, 7e-4, warmup=0.02, weight_decay=0.1, validations=4, seed=3),
+        names=0.3,
+        numbers=0.04,
+        repeats=2,
+        dropout=0.1,
+        names_tried=120_000,
+        averaged=True,
     ),
 }
 BASELINE = "multi30k-en-fr"
@@ -144,14 +160,14 @@ def reproduce(
 
     logs = [cached(folder / "first-round.json", recipe, first)]
     settings: list[object] = [recipe]
-    start = folder / "first-round"
+    checkpoints = [folder / "first-round"]
     for name, one in rounds.items():
         end = folder / f"{name}-round"
         settings.append(one)
-        go_on = partial(_train_further, start, end, more_captions, recipe, one)
+        go_on = partial(_train_further, checkpoints, end, more_captions, recipe, one)
         logs.append(cached(folder / f"{name}-round.json", settings, go_on))
-        start = end
-    save_pair(load_pair(start), folder / "checkpoint", overwrite=True)
+        checkpoints.append(end)
+    save_pair(load_pair(checkpoints[-1]), folder / "checkpoint", overwrite=True)
 
     # A run's seconds are those of one direction, so half of the pair's.
     seconds = [one["seconds"] / 2 for one in logs]
@@ -174,22 +190,40 @@ def reproduce(
     return Result(config, runs)
 
 
-def _train_further(
-    start: Path, end: Path, corpus: Corpus, recipe: Recipe, one: Round
-) -> dict[str, object]:
-    """Go on from the checkpoint at `start`, and save the result at `end`."""
+def mean_of(one: DualPair, other: DualPair) -> DualPair:
+    """A pair each of whose weights is the mean of these two pairs'."""
+    mean = copy.deepcopy(one)
+    with torch.no_grad():
+        for weight, other_weight in zip(mean.parameters(), other.parameters()):
+            weight.lerp_(other_weight, 0.5)
+    return mean
+
+
+def _with_new_pairs(corpus: Corpus, pair: DualPair, one: Round) -> Corpus:
+    make_name = carrying.name_maker(corpus.train)
+    if one.names_tried:
+        make_name = carrying.hard_name_maker(pair, make_name, one.names_tried)
     real = corpus.train * one.repeats
     made_up = carrying.new_pairs(
         corpus.train,
         names=round(one.names * len(real)),
         numbers=round(one.numbers * len(real)),
+        make_name=make_name,
     )
-    corpus = replace(corpus, train=real + made_up)
+    return replace(corpus, train=real + made_up)
 
-    pair = load_pair(start, choose_device())
+
+def _train_further(
+    earlier: Sequence[Path], end: Path, corpus: Corpus, recipe: Recipe, one: Round
+) -> dict[str, object]:
+    """Go on from the earlier rounds' checkpoints, and save the result at `end`."""
+    pair = load_pair(earlier[-1], choose_device())
+    corpus = _with_new_pairs(corpus, pair, one)
+    if one.averaged:
+        pair = mean_of(pair, load_pair(earlier[-2], choose_device()))
     for layer in pair.modules():
-        if isinstance(layer, nn.Dropout) and not one.dropout:
-            layer.p = 0.0
+        if isinstance(layer, nn.Dropout):
+            layer.p = one.dropout
     history = train(
         Supervised(pair),
         Batches(corpus, pair.tokenizers, recipe.batch_size, seed=one.schedule.seed),
