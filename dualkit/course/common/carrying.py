@@ -136,7 +136,7 @@ def name_maker(pairs: Sequence[Pair]) -> Maker:
 def hard_name_maker(models: DualPair, make: Maker, tried: int) -> Maker:
     """Tries so many names, and then draws from the third that the models copy worst.
 
-    This is hard example mining: a name that is copied already has little to teach.
+    This is called hard example mining.
     """
     rng = random.Random(1)
     names = [make(rng) for _ in range(tried)]

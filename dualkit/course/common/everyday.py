@@ -75,8 +75,8 @@ ROUNDS = {
         repeats=4,
         dropout=0.0,
     ),
-    # The second round translates best, and the third copies. Their mean translates as
-    # well as the second, and soon learns to copy again.
+    # The third round copies, but has lost some BLEU. The mean with the second has that
+    # back, and has to learn part of the copying again.
     "fourth": Round(
         Schedule(5000, 7e-4, warmup=0.02, weight_decay=0.1, validations=4, seed=3),
         names=0.3,
@@ -167,7 +167,9 @@ def reproduce(
         go_on = partial(_train_further, checkpoints, end, more_captions, recipe, one)
         logs.append(cached(folder / f"{name}-round.json", settings, go_on))
         checkpoints.append(end)
-    save_pair(load_pair(checkpoints[-1]), folder / "checkpoint", overwrite=True)
+    # The mean of the last two rounds validates better than either of them.
+    shipped = mean_of(load_pair(checkpoints[-1]), load_pair(checkpoints[-2]))
+    save_pair(shipped, folder / "checkpoint", overwrite=True)
 
     # A run's seconds are those of one direction, so half of the pair's.
     seconds = [one["seconds"] / 2 for one in logs]

@@ -85,3 +85,23 @@ def test_the_measure_counts_only_what_arrives_whole():
         "numbers carried": 0,
         "numbers tried": 10,
     }
+
+
+def test_the_hard_names_are_the_third_that_both_directions_find_least_probable():
+    # In neither direction alone are Ana and Bo the two worst.
+    log_probs = {
+        "fr": {"Ana": -5, "Bo": -4, "Cy": -6, "Di": 0, "Ed": -1, "Flo": -2},
+        "en": {"Ana": -4, "Bo": -5, "Cy": 0, "Di": -6, "Ed": -1, "Flo": -2},
+    }
+
+    def translator(to):
+        def log_prob(_, targets):
+            return [log_probs[to][text.split()[-1][:-1]] for text in targets]
+
+        return SimpleNamespace(log_prob=log_prob)
+
+    names = iter(log_probs["fr"])
+    models = SimpleNamespace(translator=translator)
+    make = carrying.hard_name_maker(models, lambda _: next(names), tried=6)
+    rng = random.Random(0)
+    assert {make(rng) for _ in range(50)} == {"Ana", "Bo"}

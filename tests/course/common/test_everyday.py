@@ -108,11 +108,22 @@ def test_the_experiment_scores_both_pairs_on_both_corpora(
         everyday.RECIPE, architecture=architecture(), schedule=schedule, vocabulary=150
     )
     rounds = {
-        name: replace(one, schedule=schedule) for name, one in everyday.ROUNDS.items()
+        name: replace(one, schedule=schedule, names_tried=min(one.names_tried, 9))
+        for name, one in everyday.ROUNDS.items()
     }
     runs = everyday.reproduce(tmp_path / "run", recipe, rounds).runs
     assert len({(run.setting, run.method, run.direction) for run in runs}) == 12
     assert load_pair(tmp_path / "run" / "checkpoint").languages == ("en", "fr")
+
+
+@pytest.mark.parametrize(
+    ("to", "typed"),
+    [("fr", "Priya paid 47 euros."), ("en", "Priya a payé 47 euros.")],
+)
+def test_the_shipped_pair_carries_a_new_name_and_a_number(to, typed):
+    output = load_pair("everyday-en-fr").translator(to)(typed)
+    assert output.startswith("Priya ")
+    assert output.endswith(" 47 euros.")
 
 
 def test_the_shipped_pair_is_small_and_takes_what_people_type():
