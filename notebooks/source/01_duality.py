@@ -57,7 +57,7 @@ print(to_english(french))
 visuals.round_trip_explorer(
     pair,
     examples=[
-        "Two kids are chasing a big dog along the beach.",
+        "Two kids are following a big dog along the beach.",
         "My sister would like to learn how to cook.",
         "Where did you put my red bicycle?",
         "Could you tell me where I left my blue bag?",

@@ -443,7 +443,7 @@ for number in (2, 4, 6):
 visuals.attention_heatmaps(traces)
 
 # %% [markdown]
-# The GRU shows the crossing that you know: for "red" it jumps ahead to *rouge*, and for "car" it goes back to *voiture*. T5's layer 4 does much the same. Layer 2 runs one step behind, and looks at the word whose translation has *just been written*, as if to mark its place. Layer 6 is faint. (T5's rows need not add up to one here, since some weight goes to the prefix, which is left out.) No single layer is *the* alignment.
+# The GRU shows the crossing that you know, but a step early. It jumps ahead to *rouge* while it still writes "the", and is back on *voiture* when it writes "red": its state can carry a word from one step to the next. T5's layer 4 looks at both words for "red", and at *voiture* alone for "car". Layer 2 runs one step behind, and looks at the word whose translation has *just been written*, as if to mark its place. Layer 6 is faint. (T5's rows need not add up to one here, since some weight goes to the prefix, which is left out.) No single layer is *the* alignment.
 #
 # A mean hides the single heads, and they differ. The widget opens on one that hardly looks at the sentence at all. Look for one that follows the words, starting in layer 4.
 
@@ -468,7 +468,7 @@ widgets.round_trips_explorer(
 )
 
 # %% [markdown]
-# Our GRU cannot translate "inflation" or "pensioners", and invents words. T5 has read the proceedings of parliaments, and its French is right. On the way back it loses some of the meaning, since its adapters were trained on everyday sentences alone. Each model is good in the *domain* of its training data, and a test set measures only one domain.
+# Our GRU copies "Inflation" as though it were a name, cannot translate "pensioners", and invents words on the way back. T5 has read the proceedings of parliaments, and its French is right. On the way back it loses some of the meaning, since its adapters were trained on everyday sentences alone. Each model is good in the *domain* of its training data, and a test set measures only one domain.
 #
 # ## Summary
 #

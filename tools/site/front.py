@@ -13,7 +13,7 @@ from tools.site.translator import try_it
 
 ENGLISH = [
     "Where did you put my red bicycle?",
-    "Two kids are chasing a big dog along the beach.",
+    "Two kids are following a big dog along the beach.",
     "My sister would like to learn how to cook.",
     "Inflation has eroded the savings of pensioners.",
 ]
