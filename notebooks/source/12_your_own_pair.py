@@ -606,7 +606,7 @@ results.pivot_chart()
 results.persian_table()
 
 # %% [markdown]
-# So few pairs buy very little. At about 10 BLEU, this is no translator to rely on. Back-translating the monolingual English adds two or three points on every seed, and over half of that survives the second link. But the second link alone, from the true English, scores about 41. **The weakest link sets the score**, and that is where more pairs should go.
+# So few pairs buy very little. At about 10 BLEU, this is no translator to rely on. Back-translating the monolingual English adds two or three points on every seed, and over half of that survives the second link. But the second link alone, from the true English, scores about 42. **The weakest link sets the score**, and that is where more pairs should go.
 #
 # ## Project ideas
 #
