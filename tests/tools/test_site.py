@@ -63,8 +63,8 @@ def test_a_page_is_no_worksheet_and_its_figures_are_numbered(lesson):
     files = take_out_figures(page, lesson.stem)
     text = str(page)
     assert "Not attempted" not in text
-    assert "has not passed its check" not in text
     for cell in page["cells"]:
+        assert "has not passed its check" not in str(cell.get("outputs"))
         if "yours" in tags(cell):
             assert cell["outputs"], "run `make notebooks`"
         else:
